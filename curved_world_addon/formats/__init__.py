@@ -1,0 +1,1 @@
+"""The files of an export, with a reader beside each writer."""

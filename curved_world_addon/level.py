@@ -1,0 +1,35 @@
+"""What a build starts from: plain data, read from a scene or a heightmap."""
+
+from dataclasses import dataclass
+
+from .terrain.heightfield import Heightfield
+from .warp.stack import WarpStack
+
+
+@dataclass(frozen=True)
+class Following:
+    """A zone whose whole-level kernels are centred on the player."""
+
+    #: Metres from the player within which the zone is drawn.
+    draw_distance: float
+    #: The smallest radius, unsigned, that the game will give a whole-level kernel.
+    tightest_radius: float
+    #: Whether the terrain repeats along its columns' and its rows' directions.
+    wraps: tuple[bool, bool] = (False, False)
+
+
+@dataclass(frozen=True)
+class ZoneSource:
+    """One zone as the author made it, in metres and world axes."""
+
+    name: str
+    stack: WarpStack
+    terrain: Heightfield
+    following: Following | None = None
+
+
+@dataclass(frozen=True)
+class Level:
+    zones: tuple[ZoneSource, ...]
+    #: What the author should know about how the input was read.
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,158 @@
+"""Each setting once. The panel, TOML files, flags and the reference page derive from this."""
+
+from __future__ import annotations
+
+import difflib
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from .errors import InputError
+
+
+@dataclass(frozen=True)
+class Spec:
+    """What a setting accepts, and how it is shown."""
+
+    group: str
+    label: str
+    help: str
+    kind: type
+    #: Inclusive, for numbers.
+    limits: tuple[float, float] | None = None
+    choices: tuple[Any, ...] = ()
+    #: How many values it takes.
+    count: int = 1
+    #: "m" for a length, or empty.
+    unit: str = ""
+    #: What happens when it is left unset, for a setting whose default is None.
+    automatic: str = ""
+
+
+def _setting(default: Any, *spec: Any, **details: Any) -> Any:
+    return field(default=default, metadata={"spec": Spec(*spec, **details)})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The settings of one build, checked when they are made."""
+
+    # fmt: off
+    spacing: float = _setting(
+        1.0, "Heightmap", "Spacing", "Distance between neighbouring samples of a heightmap",
+        float, limits=(1e-3, 1e5), unit="m")
+    height_range: tuple[float, float] | None = _setting(
+        None, "Heightmap", "Height Range",
+        "The heights that 0 and full scale (1.0 in a float file) stand for",
+        float, limits=(-1e7, 1e7), count=2, unit="m",
+        automatic="float and signed files are in metres, and others span 0 to 100 m")
+    encoding: str | None = _setting(
+        None, "Heightmap", "Encoding", "How an image's colours stand for heights",
+        str, choices=("grey", "terrarium", "terrain-rgb"),
+        automatic="grey, and a coloured image is refused")
+    raw_size: tuple[int, int] | None = _setting(
+        None, "Heightmap", "RAW Size", "Samples in a row of a RAW file, and its number of rows",
+        int, limits=(2, 32_769), count=2, automatic="square")
+    raw_type: str | None = _setting(
+        None, "Heightmap", "RAW Type", "The type of a RAW file's samples",
+        str, choices=("uint8", "uint16", "int16", "uint32", "float32"),
+        automatic="from the file's extension and size")
+    raw_byte_order: str | None = _setting(
+        None, "Heightmap", "RAW Byte Order", "The order of the bytes in a RAW file's samples",
+        str, choices=("little", "big"), automatic="the one that reads as terrain")
+
+    chunk_size: int | None = _setting(
+        None, "Chunks", "Chunk Size", "Cells along the side of a chunk",
+        int, choices=(4, 8, 16, 32, 64, 128, 256, 512, 1024),
+        automatic="128, or 512 for a world over 8 km")
+    tolerance: float = _setting(
+        0.1, "Chunks", "Tolerance",
+        "How far LOD 0 may stray from the warped terrain. It doubles with each LOD",
+        float, limits=(1e-3, 1e4), unit="m")
+    lod_count: int = _setting(
+        5, "Chunks", "LODs", "Levels of detail for each chunk", int, limits=(1, 10))
+    lod_distance: float = _setting(
+        128.0, "Chunks", "LOD Distance",
+        "Distance from which LOD 1 is drawn. It doubles with each LOD",
+        float, limits=(1e-2, 1e6), unit="m")
+    height_step: float | None = _setting(
+        None, "Chunks", "Height Step", "Stored heights are whole multiples of this",
+        float, limits=(1e-4, 100), unit="m",
+        automatic="1 cm, or 1 mm or 0.1 mm where the tolerance needs it")
+
+    view_cell: float | None = _setting(
+        None, "Visibility", "View Cell",
+        "Side of the square of ground that shares one visible set",
+        float, limits=(1e-2, 1e6), unit="m", automatic="16 m, and more for large worlds")
+    eye_height: float = _setting(
+        4.0, "Visibility", "Eye Height",
+        "Greatest height of the camera over the ground. From higher up nothing is culled",
+        float, limits=(0, 1e4), unit="m")
+
+    threads: int = _setting(
+        0, "Performance", "Threads", "Threads to build with, or 0 to use the machine's cores",
+        int, limits=(0, 256))
+    # fmt: on
+
+    def __post_init__(self) -> None:
+        for name, spec in SPECS.items():
+            object.__setattr__(self, name, _checked(name, spec, getattr(self, name)))
+        if self.height_range and self.height_range[0] >= self.height_range[1]:
+            raise InputError(f"height_range is {self.height_range}. Give the lower height first.")
+        if self.height_step and self.height_step > self.tolerance:
+            raise InputError(
+                f"A height_step of {self.height_step} m is too coarse for a tolerance of "
+                f"{self.tolerance} m. Make the step no larger than the tolerance."
+            )
+
+    def updated(self, values: Mapping[str, Any]) -> Settings:
+        """A copy with `values`, which may be text as typed, under names with - or _."""
+        known = {}
+        for key, value in values.items():
+            name = key.strip().lower().replace("-", "_")
+            if name not in SPECS:
+                nearest = difflib.get_close_matches(name, SPECS, n=1, cutoff=0)[0]
+                raise InputError(f'There is no setting "{key}". The nearest is "{nearest}".')
+            known[name] = value
+        return replace(self, **known)
+
+
+SPECS: dict[str, Spec] = {f.name: f.metadata["spec"] for f in fields(Settings)}
+
+
+def expectation(spec: Spec) -> str:
+    """What a setting accepts, in words."""
+    if spec.choices:
+        return "one of " + ", ".join(map(str, spec.choices))
+    assert spec.limits
+    noun = "whole number" if spec.kind is int else "number"
+    low, high = (f"{limit:,.4f}".rstrip("0").rstrip(".") for limit in spec.limits)
+    return f"{f'a {noun}' if spec.count == 1 else f'two {noun}s'} from {low} to {high}"
+
+
+def _checked(name: str, spec: Spec, given: Any) -> Any:
+    if spec.automatic and (given is None or given == "auto"):
+        return None
+    parts = [given]
+    if spec.count > 1 and isinstance(given, str):
+        parts = given.strip("[]() ").replace(",", " ").split()
+    elif spec.count > 1 and isinstance(given, list | tuple):
+        parts = list(given)
+    values = tuple(_converted(spec, part) for part in parts)
+    if len(values) != spec.count or None in values:
+        raise InputError(f"{name} must be {expectation(spec)}, not {given!r}.")
+    return values if spec.count > 1 else values[0]
+
+
+def _converted(spec: Spec, given: Any) -> Any:
+    """One value in the setting's type, or None if it is not allowed."""
+    if spec.kind is str:
+        text = str(given).strip().lower()
+        return text if text in spec.choices else None
+    try:
+        number = math.nan if isinstance(given, bool) else float(given)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    allowed = spec.limits[0] <= number <= spec.limits[1] if spec.limits else number in spec.choices
+    return spec.kind(number) if allowed and spec.kind(number) == number else None

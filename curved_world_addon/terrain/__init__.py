@@ -1,0 +1,1 @@
+"""Heightfields, and how they become chunks with LODs and skirts."""

@@ -1,0 +1,101 @@
+"""The interval back end: a range that holds every value of a program over a box.
+
+The excess over the true range shrinks in proportion to the box, so cut large boxes up first.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Bools, Floats
+from .expression import Program, Step
+
+_Range = tuple[Any, Any]
+_SINC_TROUGH = 4.4934  # sin(a)/a falls from a = 0 to here, and never gets lower or above 0.13
+
+
+def _hull(*values: Any) -> _Range:
+    low = high = values[0]
+    for value in values[1:]:
+        low, high = np.minimum(low, value), np.maximum(high, value)
+    return low, high
+
+
+def _magnitude(low: Any, high: Any) -> _Range:
+    return np.maximum(np.maximum(low, -high), 0), np.maximum(high, -low)
+
+
+def _cosine(low: Any, high: Any) -> _Range:
+    least, most = _hull(np.cos(low), np.cos(high))
+    first, last = low / (2 * np.pi), high / (2 * np.pi)
+    holds_crest = np.floor(last) >= first
+    holds_trough = np.floor(last - 0.5) >= first - 0.5
+    return np.where(holds_trough, -1.0, least), np.where(holds_crest, 1.0, most)
+
+
+def _sinc(low: Any, high: Any) -> _Range:
+    near, far = _magnitude(low, high)
+    falling = far <= _SINC_TROUGH
+    most = np.sinc(np.minimum(near, _SINC_TROUGH) / np.pi)
+    return (
+        np.where(falling, np.sinc(far / np.pi), -0.22),
+        np.where(falling, most, np.maximum(most, 0.13)),
+    )
+
+
+class _Intervals:
+    def __init__(self, program: Program, low: Floats, high: Floats) -> None:
+        self._steps = program.steps
+        self.creased = np.zeros(low.shape[:-1], bool)
+        inputs = {name: (low[..., axis], high[..., axis]) for axis, name in enumerate("xyz")}
+        self.ranges = [_as_range(output) for output in program.run(inputs, self._operate)]
+
+    def _operate(self, step: Step, arguments: list[Any]) -> _Range:
+        (a, b), (c, d) = _as_range(arguments[0]), _as_range(arguments[-1])
+        match step.name:
+            case "add":
+                return a + c, b + d
+            case "sub":
+                return a - d, b - c
+            case "mul" if step.arguments[0] == step.arguments[1]:
+                near, far = _magnitude(a, b)
+                return near * near, far * far
+            case "mul":
+                return _hull(a * c, b * c) if c is d else _hull(a * c, a * d, b * c, b * d)
+            case "div" if self._steps[step.arguments[0]] == Step("sin", step.arguments[1:]):
+                return _sinc(c, d)
+            case "div":
+                least, most = _hull(a / c, a / d, b / c, b / d)
+                unbounded = (c <= 0) & (d >= 0)
+                return np.where(unbounded, -np.inf, least), np.where(unbounded, np.inf, most)
+            case "sin":
+                return _cosine(a - np.pi / 2, b - np.pi / 2)
+            case "cos":
+                return _cosine(a, b)
+            case "sqrt":
+                return np.sqrt(np.maximum(a, 0)), np.sqrt(b)
+            case "min" | "max":
+                self.creased |= (a < d) & (c < b)
+                choose = np.minimum if step.name == "min" else np.maximum
+                return choose(a, c), choose(b, d)
+            case "less":
+                return np.less(b, c) * 1.0, np.less(a, d) * 1.0
+        raise NotImplementedError(step.name)
+
+
+def _as_range(value: Any) -> _Range:
+    return value if isinstance(value, tuple) else (value, value)
+
+
+def output_ranges(program: Program, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+    """The least and greatest outputs (..., outputs) over the boxes from `low` to `high` (..., 3)."""
+    ranges = _Intervals(program, low, high).ranges
+    least, most = np.empty((2, *low.shape[:-1], len(ranges)))
+    for column, (start, stop) in enumerate(ranges):
+        least[..., column], most[..., column] = start, stop
+    return least, most
+
+
+def may_crease(program: Program, low: Floats, high: Floats) -> Bools:
+    """Whether a `min` or `max` may switch sides in each box, so that derivatives may jump."""
+    return _Intervals(program, low, high).creased
