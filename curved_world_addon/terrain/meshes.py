@@ -1,4 +1,4 @@
-"""The meshes that a terrain is drawn with, as the builder makes them and the reader returns them."""
+"""The meshes that a terrain is drawn with, as they are built and as they are read back."""
 
 from __future__ import annotations
 

@@ -88,7 +88,7 @@ def _as_range(value: Any) -> _Range:
 
 
 def output_ranges(program: Program, low: Floats, high: Floats) -> tuple[Floats, Floats]:
-    """The least and greatest outputs (..., outputs) over the boxes from `low` to `high` (..., 3)."""
+    """The least and greatest outputs (..., outputs) over boxes from `low` to `high` (..., 3)."""
     ranges = _Intervals(program, low, high).ranges
     least, most = np.empty((2, *low.shape[:-1], len(ranges)))
     for column, (start, stop) in enumerate(ranges):
