@@ -23,6 +23,8 @@ SUFFIXES = (*IMAGE_SUFFIXES, *RAW_TYPES)
 MAX_IMAGE_SIDE = 16_385
 #: The metres of black, and of one step of the 24-bit number that red, green and blue spell.
 COLOUR_CODES = {"terrarium": (-32_768.0, 1 / 256), "terrain-rgb": (-10_000.0, 0.1)}
+#: How far apart the channels of a grey pixel may be, as paint programs dither each by itself.
+DITHER = 2.5 / 255
 #: Metres between which real ground lies, from ocean trenches to the summits of Mars.
 REAL_GROUND = (-12_000, 25_000)
 
@@ -58,8 +60,8 @@ def _read_image(path: Path, settings: Settings, name: str) -> Reading:
         )
     if find_spec("bpy") is None:
         raise InputError(
-            f'Reading "{name}" needs Blender. Install this package with its `blender` extra, '
-            "run the command inside Blender, or export the heightmap as RAW."
+            f'Reading "{name}" needs Blender. Install this package with its `blender` extra '
+            "(on Python 3.11 or 3.13), run the command inside Blender, or export the file as RAW."
         )
     from ..blender.images import decode
 
@@ -83,7 +85,7 @@ def terrain_from_pixels(name: str, pixels: Floats, header: Header, settings: Set
     same = all(np.array_equal(red, other, equal_nan=True) for other in (green, blue))
     if same or not (green.any() or blue.any()):
         grey = red
-    elif settings.encoding == "grey":
+    elif settings.encoding == "grey" or np.ptp(pixels[..., :3], axis=-1).max() < DITHER:
         grey = pixels[..., :3].mean(axis=-1)
     else:
         raise InputError(

@@ -20,6 +20,7 @@ from ..settings import Settings
 from ..terrain.heightfield import Grid
 from .samples import HUGE, Samples
 
+_ORDERS = {"little": "<", "big": ">"}
 _ANY = ("uint16", "float32", "uint8")
 #: The sample types that each extension may hold.
 RAW_TYPES = {
@@ -117,10 +118,8 @@ def read_raw(path: Path, settings: Settings) -> tuple[Samples, tuple[str, ...]]:
 
     choices = []
     for sample_type, shape in shapes.items():
-        pair = [
-            _Layout(data.view(np.dtype(sample_type).newbyteorder(order)).reshape(shape), order)  # type: ignore[call-overload]
-            for order in orders
-        ]
+        code = np.dtype(sample_type).str[1:]
+        pair = [_Layout(data.view(_ORDERS[o] + code).reshape(shape), o) for o in orders]
         choices.append(_better_order(*pair))
     layout, sure = _best_type(name, choices)
 
@@ -193,7 +192,7 @@ def _best_type(name: str, choices: list[tuple[_Layout, bool]]) -> tuple[_Layout,
         )
     if len(ranked) > 1 and not ranked[0][0].beats(ranked[1][0]):
         raise InputError(
-            f'"{name}" could be {ranked[0][0]} or {ranked[1][0]} samples. Set raw_type to say which.'
+            f'"{name}" could be {ranked[0][0]} or {ranked[1][0]} samples. Set raw_type to choose.'
         )
     return ranked[0]
 

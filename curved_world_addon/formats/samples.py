@@ -40,7 +40,7 @@ def terrain_from_samples(
         raise InputError(f'"{name}" has no heights: every sample is a void. Export it again.')
 
     notes = []
-    lowest, highest = np.nanmin(heights), np.nanmax(heights)
+    lowest, highest = float(np.nanmin(heights)), float(np.nanmax(heights))
     if settings.height_range or kind == "u":
         low, high = settings.height_range or DEFAULT_RANGE
         heights /= 1.0 if kind == "f" else np.iinfo(samples.dtype).max
