@@ -100,10 +100,10 @@ class Settings:
             object.__setattr__(self, name, _checked(name, spec, getattr(self, name)))
         if self.height_range and self.height_range[0] >= self.height_range[1]:
             raise InputError(f"height_range is {self.height_range}. Give the lower height first.")
-        if self.height_step and self.height_step > self.tolerance:
+        if self.height_step and self.height_step > self.tolerance / 4:
             raise InputError(
                 f"A height_step of {self.height_step} m is too coarse for a tolerance of "
-                f"{self.tolerance} m. Make the step no larger than the tolerance."
+                f"{self.tolerance} m. Make the step at most a quarter of the tolerance."
             )
 
     def updated(self, values: Mapping[str, Any]) -> Settings:

@@ -108,6 +108,17 @@ class Heightfield:
             )
         return cls(grid, heights, holes, flipped)
 
+    @cached_property
+    def has_ground_at_samples(self) -> Bools:
+        """(rows + 1, columns + 1): the samples that are a corner of a cell with ground."""
+        return samples_touching(~self.holes)
+
+    def seam_steps(self, axis: int) -> Floats:
+        """The last column's (axis 0) or row's (axis 1) heights less the first's, where both are ground."""
+        ground = self.has_ground_at_samples.take([0, -1], axis=1 - axis).all(axis=1 - axis)
+        first, last = (self.heights.take(end, axis=1 - axis) for end in (0, -1))
+        return np.where(ground, last - first, 0)
+
     def rising(self, column: Ints, row: Ints) -> Bools:
         """Whether each cell's diagonal runs from south-west to north-east."""
         even: Bools = (column + row) % 2 == 0
@@ -147,3 +158,8 @@ def cells_touching(samples: Bools) -> Bools:
     """(rows, columns): the cells with a corner among the marked samples."""
     across = samples[:, :-1] | samples[:, 1:]
     return across[:-1] | across[1:]
+
+
+def samples_touching(cells: Bools) -> Bools:
+    """(rows + 1, columns + 1): the samples at a corner of a marked cell."""
+    return cells_touching(np.pad(cells, 1))

@@ -1,10 +1,71 @@
 """Normals of the uncut terrain, and how they are packed."""
 
+import math
+
 import numpy as np
 
 from ..arrays import Floats, Ints, unit
+from .heightfield import Heightfield
 
 _FULL_SCALE = 511
+
+
+class Slopes:
+    """Central differences of the source heights, so that a place has one normal in every mesh.
+
+    They are one-sided at the map's edge and beside a hole, and run on across a closed seam.
+    """
+
+    def __init__(self, terrain: Heightfield) -> None:
+        self._terrain = terrain
+        self._ground = terrain.has_ground_at_samples.ravel() if terrain.holes.any() else None
+
+    def _along(self, axis: int, place: Ints, index: Ints) -> Floats:
+        """Rise per metre along a grid axis, at the samples with flat `index`."""
+        terrain = self._terrain
+        last, stride = terrain.grid.cells[axis], terrain.heights.shape[1] if axis else 1
+        heights = terrain.heights.ravel()
+        before, after = index - stride, index + stride
+        slope = heights.take(after, mode="clip") - heights.take(before, mode="clip")
+        special = (place == 0) | (place == last)
+        if self._ground is not None:
+            special |= ~(
+                self._ground.take(before, mode="clip") & self._ground.take(after, mode="clip")
+            )
+
+        # Sum the cell before and the cell after, each as far as it exists.
+        which = np.flatnonzero(special)
+        place, line = place[which], index[which] - place[which] * stride
+        rise, sides = np.zeros((2, len(which)))
+        for cell in (place - 1, place):
+            exists = terrain.wraps[axis] | ((cell >= 0) & (cell < last))
+            start = line + cell % last * stride
+            if self._ground is not None:
+                exists &= self._ground[start] & self._ground[start + stride]
+            rise += (heights[start + stride] - heights[start]) * exists
+            sides += exists
+        slope[which] = 2 * rise / np.maximum(sides, 1)
+        return slope.astype(np.float32) * np.float32(0.5 / terrain.grid.spacing[axis])
+
+    def at_samples(self, column: Ints, row: Ints) -> Floats:
+        """(2, n) rise per metre along logic X and Y."""
+        grid = self._terrain.grid
+        index = row.astype(np.intp) * (grid.cells[0] + 1) + column
+        u, v = self._along(0, column, index), self._along(1, row, index)
+        if grid.heading:
+            cosine, sine = math.cos(grid.heading), math.sin(grid.heading)
+            u, v = u * cosine - v * sine, u * sine + v * cosine
+        return np.stack([u, v])
+
+    def at(self, cells: Floats) -> Floats:
+        """The same at any grid positions (n, 2), blended from the samples round each."""
+        column, row = self._terrain.cell_of(cells)
+        u, v = (cells - np.stack([column, row], axis=1)).T.astype(np.float32)
+        south, north = (
+            self.at_samples(column, r) * (1 - u) + self.at_samples(column + 1, r) * u
+            for r in (row, row + 1)
+        )
+        return south * (1 - v) + north * v
 
 
 def encode_normals(slope_x: Floats, slope_y: Floats) -> Ints:

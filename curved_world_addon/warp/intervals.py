@@ -3,6 +3,7 @@
 The excess over the true range shrinks in proportion to the box, so cut large boxes up first.
 """
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from ..arrays import Bools, Floats
 from .expression import Program, Step
 
 _Range = tuple[Any, Any]
+_ROUNDING = 1e-6
 _SINC_TROUGH = 4.4934  # sin(a)/a falls from a = 0 to here, and never gets lower or above 0.13
 
 
@@ -94,6 +96,14 @@ def output_ranges(program: Program, low: Floats, high: Floats) -> tuple[Floats, 
     for column, (start, stop) in enumerate(ranges):
         least[..., column], most[..., column] = start, stop
     return least, most
+
+
+def box_bounds(program: Program, low: Floats, high: Floats, cuts: int) -> Floats:
+    """(..., 2, outputs) `output_ranges`, made tighter by cutting each box into cuts × cuts columns."""
+    size = (high - low)[..., None, :] / (cuts, cuts, 1)
+    corners = low[..., None, :] + size * list(product(range(cuts), range(cuts), [0]))
+    least, most = output_ranges(program, corners, corners + size)
+    return np.stack([least.min(axis=-2) - _ROUNDING, most.max(axis=-2) + _ROUNDING], axis=-2)
 
 
 def may_crease(program: Program, low: Floats, high: Floats) -> Bools:

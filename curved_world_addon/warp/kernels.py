@@ -12,6 +12,9 @@ from dataclasses import KW_ONLY, asdict, dataclass, field, replace
 from itertools import pairwise
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
+from ..arrays import Floats
 from ..errors import InputError
 from .expression import Scalar, Vector, cos, maximum, minimum, sin, sqrt
 
@@ -90,6 +93,10 @@ class Kernel:
         """A logic distance over which the kernel's curvature changes little."""
         return min(map(abs, self.radii)) / 4
 
+    def distance_to_curve(self, x: Floats, y: Floats) -> Floats | float:
+        """How far places in its own frame are from where the kernel is more than a rigid move."""
+        return 0.0
+
     def with_radii_scaled(self, factor: float) -> Self:
         scaled: dict[str, Any] = {n: getattr(self, n) * factor for n in self.radius_names}
         return replace(self, **scaled)
@@ -141,10 +148,10 @@ def _turn(a: Scalar, b: Scalar, angle: Scalar) -> tuple[Scalar, Scalar]:
     return a * c - b * s, a * s + b * c
 
 
-def _arc(length: Scalar, z: Scalar, radius: Scalar) -> tuple[Scalar, Scalar]:
-    """(along, up) after `length` of ground round a circle of `radius`, at height `z` over it."""
+def _arc(length: Scalar, z: Scalar, radius: Scalar, raised: Scalar = 0.0) -> tuple[Scalar, Scalar]:
+    """(along, up) after `length` round a circle of `radius`, with z = 0 `raised` above it."""
     half_angle = length * (0.5 / radius)
-    chord = (z * 2 + radius * 2) * sin(half_angle)
+    chord = (z * 2 + (radius + raised) * 2) * sin(half_angle)
     return chord * cos(half_angle), z - chord * sin(half_angle)
 
 
@@ -181,6 +188,10 @@ class Bend(Kernel):
     def is_plain(self) -> bool:
         """Whether it is one circle throughout."""
         return self.side == "both" and not (self.start or self.ease or self.end)
+
+    def distance_to_curve(self, x: Floats, y: Floats) -> Floats | float:
+        out = {"both": np.abs(y), "forward": y, "backward": -y}[self.side]
+        return np.abs(out - np.clip(out, self.start, self.end))
 
     def arcs(self, values: Values) -> list[tuple[Scalar, Scalar | None, Scalar]]:
         """(from, to, radius) of each circular piece, outwards. An endless one has `to` None."""
@@ -246,6 +257,9 @@ class Spherify(Kernel):
     def detail_length(self) -> float:
         return min(super().detail_length, (self.range or math.inf) / 8)
 
+    def distance_to_curve(self, x: Floats, y: Floats) -> Floats | float:
+        return 0.0 if self.range is None else np.maximum(np.hypot(x, y) - self.range, 0)
+
     def formula(self, x: Scalar, y: Scalar, z: Scalar, values: Values) -> Vector:
         radius = values["radius"]
         # The micrometre keeps the division, and its derivatives, finite at the centre.
@@ -281,8 +295,7 @@ class Torus(Kernel):
     def formula(self, x: Scalar, y: Scalar, z: Scalar, values: Values) -> Vector:
         minor = values["minor_radius"]
         x, z = _arc(x, z, minor)
-        y, z = _arc(y, z + minor, values["major_radius"])
-        return x, y, z - minor
+        return x, *_arc(y, z, values["major_radius"], raised=minor)
 
 
 KINDS: dict[str, Callable[..., Kernel]] = {"bend": Bend, "spherify": Spherify, "torus": Torus}

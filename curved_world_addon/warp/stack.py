@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +13,7 @@ from ..arrays import Floats, as_points, unit
 from .derivatives import derivative, jacobian_columns
 from .evaluation import evaluate
 from .expression import POSITION, Program, Vector
-from .intervals import output_ranges
+from .intervals import box_bounds
 from .inverse import preimage
 from .kernels import Kernel, Values
 from .order import in_fixed_order
@@ -66,6 +65,14 @@ class WarpStack:
         """A logic distance over which no kernel's curvature changes much."""
         return min((kernel.detail_length for kernel in self.kernels), default=math.inf)
 
+    def detail_near(self, points: Floats, reach: Floats | float) -> Floats:
+        """The `detail_length` of only those kernels that curve within `reach` of each point."""
+        detail = np.full(points.shape[:-1], np.inf)
+        for kernel, local in zip(self.kernels, self.in_kernel_frames(points), strict=True):
+            near = kernel.distance_to_curve(local[..., 0], local[..., 1]) <= reach
+            detail = np.where(near, np.minimum(detail, kernel.detail_length), detail)
+        return detail
+
     def warp(self, points: ArrayLike) -> Floats:
         """Where each logic point is drawn."""
         return evaluate(self.program, as_points(points))
@@ -76,6 +83,11 @@ class WarpStack:
         for stage in self._stages[:-1]:
             inputs.append(evaluate(stage, inputs[-1]))
         return inputs[: len(self.kernels)]
+
+    def in_kernel_frames(self, points: ArrayLike) -> list[Floats]:
+        """`kernel_inputs`, each in its kernel's own frame."""
+        pairs = zip(self.kernels, self.kernel_inputs(points), strict=True)
+        return [evaluate(Program(kernel.to_frame(POSITION)), at) for kernel, at in pairs]
 
     def unwarp(self, points: ArrayLike, near: ArrayLike | None = None) -> Floats:
         """The logic points that are drawn at `points`.
@@ -115,8 +127,4 @@ class WarpStack:
         Each box is cut into `cuts` × `cuts` columns first; more cuts give tighter bounds.
         """
         start, stop = np.broadcast_arrays(as_points(low), as_points(high))
-        size = (stop - start)[..., None, :] / (cuts, cuts, 1)
-        corners = start[..., None, :] + size * list(product(range(cuts), range(cuts), [0]))
-        least, most = output_ranges(self.program, corners, corners + size)
-        rounding = 1e-6
-        return np.stack([least.min(axis=-2) - rounding, most.max(axis=-2) + rounding], axis=-2)
+        return box_bounds(self.program, start, stop, cuts)

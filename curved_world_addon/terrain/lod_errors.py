@@ -1,0 +1,195 @@
+"""Which LODs need each sample, from the exact warped error of every triangle.
+
+A triangle's residual is linear between samples, so it is largest at one of them. A parent's
+residuals are its children's plus its own middle's, weighted, so whole tiers follow from one another
+with no look-ups. What the warp adds between samples comes from `sag`.
+
+A vertex's rank is the number of LODs that have it: LOD n has the vertices of rank above n.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..warp.evaluation import evaluate_axes
+from ..warp.expression import Program
+from ..warp.stack import WarpStack
+from .hierarchy import Hierarchy, hierarchy
+from .lattice import keys_of
+from .meshes import CELL, Layout
+from .sag import measure_sag, model_sag, trace_from_grid
+from .survey import Batch, Survey, cells_of
+
+_FLOAT32_NOISE = 16 * 2.0**-24  # of the largest coordinate, over a warp and its residuals
+_NEGLIGIBLE = 0.1  # of the tolerance
+
+
+def rank_of(errors: Floats, layout: Layout) -> Ints:
+    """How many LODs' tolerances each error reaches. They double, so it is an exponent."""
+    scaled = (errors * (2.0001 / layout.tolerances[0])).astype(np.float32, copy=False)
+    exponent = (scaled.view(np.int32) >> 23).astype(np.uint8)
+    return np.clip(exponent, 127, 127 + len(layout.tolerances)) - np.uint8(127)
+
+
+@dataclass(frozen=True, eq=False)
+class BatchErrors:
+    #: (chunk, row, column) of what each sample's own two triangles ask for.
+    ranks: Ints
+    #: (3, n) lattice keys of the half cells that may be out of tolerance as they are.
+    sagging: Ints
+
+
+class ErrorMeter:
+    def __init__(self, survey: Survey, stack: WarpStack) -> None:
+        self._survey, self._stack, self._layout = survey, stack, survey.layout
+        self._tables = hierarchy(survey.layout.chunk_cells)
+        self._model = model_sag(survey, stack)
+        self._program = Program(trace_from_grid(survey.layout.grid, stack))
+
+        largest = np.abs(survey.tile_heights).max()
+        if stack.kernels:
+            corners = survey.tile_boxes[:, ::4, ::4]
+            logic = survey.layout.grid.points(corners[..., :2], corners[..., 2])
+            places = logic, stack.warp(logic), [vars(k)["centre"] for k in stack.kernels]
+            largest = max(largest, *(np.abs(points).max() for points in places))
+        single = largest * _FLOAT32_NOISE < _NEGLIGIBLE / 3 * self._layout.tolerances[0]
+        self._dtype = np.float32 if single else np.float64
+        self._noise = float(largest) * _FLOAT32_NOISE if single and stack.kernels else 0.0
+
+    def measure(self, batch: Batch) -> BatchErrors:
+        survey, tables, count = self._survey, self._tables, len(batch.columns)
+        # The chunk is the last axis throughout, so that one index fetches a value for each.
+        steps = survey.samples_of(survey.steps, batch).transpose(1, 2, 0).astype(self._dtype, "C")
+        margin, sagging = self._half_cell_errors(batch, steps)
+        if self._stack.kernels:
+            channels, unit = self._warped(batch, steps), 1.0
+        else:
+            channels, unit = steps.reshape(1, -1, count), self._layout.height_step
+        limit = self._layout.tolerances[-1] / unit
+        errors = _triangle_errors(tables, channels, (margin + self._noise) / unit, limit)
+        ranks = rank_of(errors * unit, self._layout)
+
+        holes = survey.holes_of(batch)
+        if holes.any():
+            _split_along_rims(tables, ranks, holes, len(self._layout.tolerances))
+        at_samples = np.maximum(*(ranks.take(which, axis=0) for which in tables.split_at))
+        return BatchErrors(at_samples.T.reshape(count, *steps.shape[:2]), sagging)
+
+    def _warped(self, batch: Batch, steps: Floats) -> Floats:
+        """(3, sample, chunk) warped positions."""
+        size = self._layout.chunk_cells
+        along = np.arange(size + 1, dtype=self._dtype)
+        inputs = {
+            "x": along[:, None] + np.array(batch.columns, self._dtype) * size,
+            "y": along[:, None, None] + batch.row * size,
+            "z": steps * self._layout.height_step,
+        }
+        warped = np.empty((3, *steps.shape), self._dtype)
+        warped[0], warped[1], warped[2] = evaluate_axes(self._program, inputs)
+        return warped.reshape(3, -1, len(batch.columns))
+
+    def _half_cell_errors(self, batch: Batch, steps: Floats) -> tuple[Floats, Ints]:
+        """Bounds (half cell or 1, chunk) in metres, and the half cells that may need splitting."""
+        survey, layout, model = self._survey, self._layout, self._model
+        chunks = batch.row, slice(batch.columns.start, batch.columns.stop)
+        stretch = model.stretch[chunks]
+        rounding = survey.rounding[chunks] * stretch
+        constant, linear, square = model.coefficients[chunks].T
+        rough = cells_of(model.rough_tiles, batch, layout.chunk_cells // survey.tile_cells)
+
+        def bound(rise: Floats) -> Floats:
+            metres = (rise + 1) * layout.height_step
+            return constant + (linear + square * metres) * metres
+
+        sag = np.zeros(1)
+        if self._stack.kernels:
+            rises = (np.abs(np.diff(steps, axis=axis)).max(axis=0).max(axis=0) for axis in (0, 1))
+            sag = bound(sum(rises, np.zeros(1)))
+        flipped = survey.terrain.flipped
+        if flipped is None and not rough.any() and sag.max() < _NEGLIGIBLE * layout.tolerances[0]:
+            return (sag + rounding).astype(self._dtype)[None], np.empty((3, 0), np.int64)
+
+        corners = np.stack([steps[:-1, :-1], steps[1:, 1:], steps[:-1, 1:], steps[1:, :-1]])
+        sag = bound(np.ptp(corners, axis=0))
+        if flipped is not None:
+            twist = np.abs((corners[0] - corners[2]) + (corners[1] - corners[3])) + 2
+            sag += self._flipped_of(batch) * twist * (stretch * layout.height_step / 2)
+        doubtful = (
+            sag + stretch * layout.height_step / 2 + self._noise >= layout.tolerances[0] * 0.99
+        )
+        doubtful |= rough.repeat(survey.tile_cells, axis=0).repeat(survey.tile_cells, axis=1)
+        doubtful &= ~survey.holes_of(batch)
+
+        errors, doubtful = (
+            cells.reshape(-1, len(batch.columns)).take(self._tables.finest_cells, axis=0)
+            for cells in ((sag + rounding).astype(self._dtype), doubtful)
+        )
+        half_cell, chunk = np.nonzero(doubtful)
+        row, column = np.divmod(self._tables.finest[:, half_cell], layout.chunk_cells + 1)
+        column += (chunk + batch.columns.start) * layout.chunk_cells
+        keys = keys_of(column * CELL, (row + batch.row * layout.chunk_cells) * CELL)
+        errors[half_cell, chunk] = measured = measure_sag(survey, self._stack, keys)
+        return errors, keys[:, rank_of(measured, layout) > 0]
+
+    def _flipped_of(self, batch: Batch) -> Floats:
+        size, flipped = self._layout.chunk_cells, self._survey.terrain.flipped
+        assert flipped is not None
+        padded = np.zeros((size, len(batch.columns) * size), bool)
+        part = flipped[batch.row * size :, batch.columns.start * size :][:size, : padded.shape[1]]
+        padded[: part.shape[0], : part.shape[1]] = part
+        return cells_of(padded, Batch(0, range(len(batch.columns))), size).astype(self._dtype)
+
+
+def _triangle_errors(tables: Hierarchy, channels: Floats, margin: Floats, limit: float) -> Floats:
+    """(triangle + 1, chunk) errors, from (channel, sample, chunk) positions.
+
+    `margin` is added for what lies between samples. An error that is known to reach `limit`,
+    itself or through a child, may be given as infinite.
+    """
+    depth, _, count = channels.shape
+    errors = np.full((tables.count + 1, count), np.inf, channels.dtype)
+    errors[-1] = 0
+    residuals = np.empty((depth, 0), channels.dtype)
+    buffers = np.empty((2, depth, tables.count * count + 2 * count), channels.dtype)
+    open_children = np.ones((2, 1), bool)
+    first = 0
+    for number, tier in enumerate(tables.tiers):
+        width, held = len(tier.middle) * count, len(tier.middle_weights)
+        children = residuals.reshape(depth, held, width)
+        residuals = buffers[number % 2, :, : (held + 1) * width].reshape(depth, held + 1, width)
+        ends = channels.take(tier.a, axis=1)
+        ends += channels.take(tier.b, axis=1)
+        ends *= -0.5
+        ends += channels.take(tier.middle, axis=1)
+        residuals[:, 0] = at_middle = ends.reshape(depth, width)
+        np.multiply(at_middle[:, None], tier.middle_weights, out=residuals[:, 1:])
+        residuals[:, 1:] += children
+
+        if depth == 1:
+            worst = np.maximum(residuals[0].max(axis=0), -residuals[0].min(axis=0))
+        else:
+            worst = np.sqrt(np.einsum("ijk,ijk->jk", residuals, residuals).max(axis=0))
+        if len(margin) > 1:
+            margin = np.maximum(*margin.reshape(2, -1, count))
+        own = errors[first : first + len(tier.middle)]
+        np.add(worst.reshape(-1, count), margin, out=own)
+        first += len(tier.middle)
+        open_children = (own.ravel() < limit) & open_children[0] & open_children[1]
+        if not open_children.any():
+            break
+        open_children = open_children.reshape(2, -1)
+    return errors
+
+
+def _split_along_rims(tables: Hierarchy, ranks: Ints, holes: Ints, top: int) -> None:
+    """Gives rank `top` to triangles that are partly hole, and rank 0 to those that are all hole."""
+    some = every = holes.reshape(-1, holes.shape[-1]).take(tables.finest_cells, axis=0)
+    first = 0
+    for tier in tables.tiers:
+        half = len(tier.middle)
+        some, every = some[:half] | some[half:], every[:half] & every[half:]
+        own = ranks[first : first + half]
+        own[some] = top
+        own[every] = 0
+        first += half
