@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -108,17 +108,25 @@ class Settings:
 
     def updated(self, values: Mapping[str, Any]) -> Settings:
         """A copy with `values`, which may be text as typed, under names with - or _."""
-        known = {}
-        for key, value in values.items():
-            name = key.strip().lower().replace("-", "_")
-            if name not in SPECS:
-                nearest = difflib.get_close_matches(name, SPECS, n=1, cutoff=0)[0]
-                raise InputError(f'There is no setting "{key}". The nearest is "{nearest}".')
-            known[name] = value
-        return replace(self, **known)
+        return replace(self, **{setting_name(key): value for key, value in values.items()})
 
 
 SPECS: dict[str, Spec] = {f.name: f.metadata["spec"] for f in fields(Settings)}
+
+
+def setting_name(key: str, others: Iterable[str] = ()) -> str:
+    """The setting, or one of `others`, that a typed key stands for."""
+    name, known = key.strip().lower().replace("-", "_"), [*SPECS, *others]
+    if name not in known:
+        nearest = difflib.get_close_matches(name, known, n=1, cutoff=0)[0]
+        raise InputError(f'There is no setting "{key}". The nearest is "{nearest}".')
+    return name
+
+
+def default_text(name: str) -> str:
+    """What a setting is when it is not given, in words."""
+    spec, default = SPECS[name], getattr(Settings(), name)
+    return spec.automatic or f"{default:g} {spec.unit}".strip()
 
 
 def expectation(spec: Spec) -> str:

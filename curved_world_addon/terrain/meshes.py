@@ -44,6 +44,15 @@ class Layout:
         )
         return columns, rows
 
+    def chunk_slices(self, index: tuple[int, int]) -> tuple[tuple[slice, ...], tuple[slice, ...]]:
+        """The chunk's part of a (rows, columns) array of cells, and of one of samples."""
+        starts = index[1] * self.chunk_cells, index[0] * self.chunk_cells
+        cells, samples = (
+            tuple(slice(start, start + self.chunk_cells + extra) for start in starts)
+            for extra in (0, 1)
+        )
+        return cells, samples
+
 
 @dataclass(frozen=True, eq=False)
 class Lod:

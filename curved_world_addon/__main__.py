@@ -1,0 +1,5 @@
+"""`python -m curved_world_addon` is the command line."""
+
+from .cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,79 @@
+"""The public names. Importing this does not need Blender. docs/api.md describes them."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from .errors import CurvedWorldError, FormatError, InputError
+from .formats.manifest import MANIFEST
+from .formats.world import Chunk, World, Zone, read_world
+from .level import Following, Level, ZoneSource
+from .pipeline.build import BuildResult, build_level
+from .pipeline.output import finish_interrupted_commit
+from .pipeline.reporting import Reporter
+from .pipeline.sources import Request, load
+from .pipeline.verification import verify_world
+from .settings import Settings
+from .terrain.heightfield import Heightfield
+from .terrain.meshes import Lod
+from .warp.kernels import Bend, Spherify, Torus
+from .warp.stack import WarpStack
+
+__all__ = [
+    "Bend",
+    "BuildResult",
+    "Chunk",
+    "CurvedWorldError",
+    "Following",
+    "FormatError",
+    "Heightfield",
+    "InputError",
+    "Level",
+    "Lod",
+    "Reporter",
+    "Settings",
+    "Spherify",
+    "Torus",
+    "WarpStack",
+    "World",
+    "Zone",
+    "ZoneSource",
+    "build",
+    "open_world",
+    "verify",
+]
+
+
+def build(
+    source: str | PathLike[str] | Level,
+    out: str | PathLike[str],
+    *,
+    only: Iterable[str] | None = None,
+    reporter: Reporter | None = None,
+    **settings: Any,
+) -> BuildResult:
+    """Builds a heightmap, a .blend file or a `Level` into the folder `out`.
+
+    `settings` are those of `Settings`, and `bend=R`, `spherify=R` and `torus=(R, r)`. Building a
+    .blend file opens it in this process's Blender.
+    """
+    level, chosen = load(
+        source if isinstance(source, Level) else Path(source), Request.of(settings)
+    )
+    return build_level(level, Path(out), chosen, only, reporter)
+
+
+def open_world(folder: str | PathLike[str]) -> World:
+    """The export in `folder`. Chunks and the PVS are read when first used."""
+    path = Path(folder)
+    path = path.parent if path.name == MANIFEST else path
+    finish_interrupted_commit(path)
+    if not (path / MANIFEST).exists():
+        raise InputError(f"There is no {MANIFEST} in {path}. Give the folder that a build wrote.")
+    return read_world(path)
+
+
+def verify(folder: str | PathLike[str]) -> list[str]:
+    """How the export in `folder` breaks its promises: nothing, if it is sound."""
+    return verify_world(open_world(folder))

@@ -1,0 +1,158 @@
+"""The command line, for the console script and for `blender --command curved_world`."""
+
+import argparse
+import io
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from . import __version__
+from .errors import CurvedWorldError, InputError
+from .pipeline.reporting import JsonReporter, Reporter, TextReporter
+from .settings import SPECS, default_text, setting_name
+
+_KERNEL_FLAGS = {
+    "bend": (("R",), "roll the level along Y; a negative radius rises like the inside of a ring"),
+    "spherify": (("R",), "wrap the level round a planet"),
+    "torus": (("R", "r"), "wrap the level round a torus: the major, then the minor radius"),
+}
+_MOST_PROBLEMS_SHOWN = 20
+
+
+def _add_build_arguments(build: argparse.ArgumentParser) -> None:
+    build.add_argument(
+        "source", nargs="?", type=Path, metavar="LEVEL.blend|HEIGHTMAP",
+        help="what to build; inside Blender, the open file by default",
+    )  # fmt: skip
+    build.add_argument("--config", type=Path, metavar="FILE.toml", help="a file of settings")
+    build.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="any one setting"
+    )
+    build.add_argument("--only", metavar="STAGE,...", help="run only these stages")
+    warp = build.add_argument_group("warp (centred on the terrain; radii in metres)")
+    for kind, (radii, text) in _KERNEL_FLAGS.items():
+        warp.add_argument(f"--{kind}", nargs=len(radii), metavar=radii, help=text)
+    titles = dict.fromkeys(spec.group for spec in SPECS.values())
+    groups = {title: build.add_argument_group(title.lower()) for title in titles}
+    for name, spec in SPECS.items():
+        choices = "|".join(spec.choices) if spec.kind is str else ""
+        groups[spec.group].add_argument(
+            f"--{name.replace('_', '-')}",
+            nargs=spec.count if spec.count > 1 else None,
+            metavar=choices or spec.unit.upper() or "N",
+            help=f"{spec.help} (default: {default_text(name)})".replace("%", "%%"),
+        )
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="curved-world",
+        description="Builds a curved world's chunks and visibility for a game engine to stream.",
+        epilog="Exit status: 0 done, 1 failed, 2 bad arguments or input.",
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    build = commands.add_parser("build", help="build a .blend file or a heightmap")
+    demo = commands.add_parser("demo", help="make DIR/demo.blend and build it into DIR/world")
+    for command in (build, demo):
+        command.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder")
+        command.add_argument(
+            "--progress", choices=("text", "json", "none"), default="text", help="how to report"
+        )
+    _add_build_arguments(build)
+    demo.add_argument("--engine", choices=("godot",), help="also make DIR a project that shows it")
+    inspect = commands.add_parser("inspect", help="list what an export holds")
+    verify = commands.add_parser("verify", help="check an export against the promises")
+    for command in (inspect, verify):
+        command.add_argument("folder", type=Path, metavar="DIR", help="the folder of an export")
+    inspect.add_argument("--json", action="store_true", help="print JSON")
+    return parser
+
+
+def _given_values(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Settings and kernels by name: flags over --set, over the file."""
+    from .formats.config import read_config
+
+    given = list(read_config(arguments.config).items()) if arguments.config else []
+    for assignment in arguments.set:
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise InputError(f'--set takes KEY=VALUE, such as tolerance=0.2, not "{assignment}".')
+        given.append((key, value))
+    flags = {name: getattr(arguments, name) for name in (*SPECS, *_KERNEL_FLAGS)}
+    given += [(name, value) for name, value in flags.items() if value is not None]
+    return {setting_name(key, _KERNEL_FLAGS): value for key, value in given}
+
+
+def _build(arguments: argparse.Namespace, open_file: Path | None, reporter: Reporter) -> None:
+    from .pipeline.build import build_level, checked_stages
+    from .pipeline.sources import Request, load
+
+    source = arguments.source or open_file
+    if source is None:
+        raise InputError("Give a .blend file or a heightmap to build.")
+    stages = checked_stages(None if arguments.only is None else arguments.only.split(","))
+    request = Request.of(_given_values(arguments))
+    reporter.progress("Reading the level", 0)
+    is_open = open_file is not None and source.resolve() == open_file.resolve()
+    level, settings = load(source, request, is_open)
+    reporter.message("done", str(build_level(level, arguments.out, settings, stages, reporter)))
+
+
+def _verify(folder: Path, reporter: Reporter) -> int:
+    from .api import verify
+
+    problems = verify(folder)
+    for problem in problems[:_MOST_PROBLEMS_SHOWN]:
+        reporter.message("error", problem)
+    if problems:
+        reporter.message("done", f"Problems found: {len(problems):,}. Build the world again.")
+        return 1
+    reporter.message("done", f"{folder} is sound.")
+    return 0
+
+
+def _run(arguments: argparse.Namespace, open_file: Path | None, reporter: Reporter) -> int:
+    # Imports wait until here so that --help and a mistyped flag answer at once.
+    if arguments.command == "verify":
+        return _verify(arguments.folder, reporter)
+    if arguments.command == "build":
+        _build(arguments, open_file, reporter)
+    elif arguments.command == "demo":
+        from .pipeline.demo import make_demo
+
+        reporter.message("done", str(make_demo(arguments.out, arguments.engine, reporter)))
+    else:
+        from .api import open_world
+        from .pipeline.inspection import describe, summarise
+
+        summary = summarise(open_world(arguments.folder))
+        print(json.dumps(summary, indent=2) if arguments.json else describe(summary))
+    return 0
+
+
+def main(argv: Sequence[str] | None = None, open_file: Path | None = None) -> int:
+    """Runs one command and returns its exit status. `open_file` is what Blender has loaded."""
+    for stream in (sys.stdout, sys.stderr):  # a console that cannot show a name must not stop us
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        arguments = _parser().parse_args(argv)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    style = getattr(arguments, "progress", "none")
+    reporter = JsonReporter() if style == "json" else TextReporter(style == "text")
+    try:
+        return _run(arguments, open_file, reporter)
+    except CurvedWorldError as error:
+        reporter.message("error", str(error))
+        return error.exit_status
+    except MemoryError:
+        reporter.message("error", "Out of memory. Use a smaller terrain or a larger tolerance.")
+    except KeyboardInterrupt:
+        reporter.message("error", "Cancelled. No export was lost.")
+    except OSError as error:
+        reporter.message("error", f"{error.filename or 'Output'}: {error.strerror}.")
+    return 1

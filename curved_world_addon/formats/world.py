@@ -1,0 +1,159 @@
+"""An export as objects, and the records in world.json that they are made from."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Floats
+from ..level import Following, ZoneSource
+from ..terrain.heightfield import Grid, Heightfield
+from ..terrain.meshes import ChunkMeshes, Layout, Lod
+from ..warp.kernels import kernel_from_json
+from ..warp.stack import WarpStack
+from .chunk import FLIPPED, HOLES, ChunkFile
+from .container import decoding, table_checksum
+from .manifest import MANIFEST, Record, path_in, read_manifest
+
+if TYPE_CHECKING:
+    from ..visibility.pvs import Pvs
+
+
+def file_record(name: str, data: bytes) -> Record:
+    """How world.json refers to a binary file."""
+    return {"file": name, "checksum": table_checksum(data)}
+
+
+def chunk_record(chunk: ChunkMeshes) -> Record:
+    def outward(bounds: Floats) -> list[list[float]]:
+        """Rounded to millimetres, with room for an engine that warps in float32."""
+        room = max(1e-3, 4 * float(np.spacing(np.float32(largest))))
+        low, high = np.floor((bounds[0] - room) * 1000), np.ceil((bounds[1] + room) * 1000)
+        return (np.array([low, high]) / 1000).tolist()
+
+    largest = np.abs([chunk.logic_bounds, chunk.warped_bounds]).max()
+    return {
+        "index": list(chunk.index),
+        "logic_bounds": outward(chunk.logic_bounds),
+        "warped_bounds": outward(chunk.warped_bounds),
+        "triangles": [len(lod.triangles) + len(lod.skirt_triangles) for lod in chunk.lods],
+        "textures": {},
+    }
+
+
+def zone_record(zone: ZoneSource, layout: Layout, chunks: list[Record]) -> Record:
+    lods = zip(layout.tolerances, layout.distances, strict=True)
+    return {
+        "name": zone.name,
+        "kernels": [kernel.to_json() for kernel in zone.stack.kernels],
+        "following": asdict(zone.following) if zone.following else None,
+        "grid": asdict(layout.grid),
+        "wraps": list(zone.terrain.wraps),
+        "chunk_cells": layout.chunk_cells,
+        "height_step": layout.height_step,
+        "lods": [{"tolerance": tolerance, "distance": distance} for tolerance, distance in lods],
+        "chunks": chunks,
+    }
+
+
+def _frozen(record: Record) -> dict[str, Any]:
+    return {key: tuple(v) if isinstance(v, list) else v for key, v in record.items()}
+
+
+class Chunk:
+    """One square of terrain. Its meshes are read when first asked for."""
+
+    def __init__(self, folder: Path, layout: Layout, record: Record) -> None:
+        column, row = map(int, record["index"])
+        if not (0 <= column < layout.chunk_counts[0] and 0 <= row < layout.chunk_counts[1]):
+            raise ValueError(f"the chunk {column}, {row} is off the map")
+        #: (column, row) from the south-west.
+        self.index = column, row
+        #: (2, 3) minimum and maximum.
+        self.logic_bounds = np.array(record["logic_bounds"], float).reshape(2, 3)
+        self.warped_bounds = np.array(record["warped_bounds"], float).reshape(2, 3)
+        #: For each LOD, skirts included.
+        self.triangle_counts = [int(count) for count in record["triangles"]]
+        self.textures = {
+            name: path_in(folder, image["file"]) for name, image in dict(record["textures"]).items()
+        }
+        self.file = ChunkFile(
+            path_in(folder, record["file"]), record["checksum"], layout, self.index
+        )
+        self._lod_count = len(layout.tolerances)
+
+    @cached_property
+    def lods(self) -> tuple[Lod, ...]:
+        """Finest first."""
+        return self.read_meshes().lods
+
+    def read_meshes(self) -> ChunkMeshes:
+        """All LODs, read afresh and not kept."""
+        lods = tuple(self.file.lod(level) for level in range(self._lod_count))
+        return ChunkMeshes(self.index, lods, self.logic_bounds, self.warped_bounds)
+
+
+class Zone:
+    """A terrain and the warp that it was built for."""
+
+    def __init__(self, folder: Path, record: Record) -> None:
+        self.name = str(record["name"])
+        self.stack = WarpStack(map(kernel_from_json, record["kernels"]))
+        self.following = Following(**_frozen(record["following"])) if record["following"] else None
+        self.layout = Layout(
+            Grid(**_frozen(record["grid"])),
+            int(record["chunk_cells"]),
+            float(record["height_step"]),
+            tuple(float(lod["tolerance"]) for lod in record["lods"]),
+            tuple(float(lod["distance"]) for lod in record["lods"]),
+        )
+        wraps_x, wraps_y = map(bool, record["wraps"])
+        #: Whether opposite edges meet, along the grid's columns and along its rows.
+        self.wraps = wraps_x, wraps_y
+        self.chunks = [Chunk(folder, self.layout, chunk) for chunk in record["chunks"]]
+        pvs = record["pvs"]
+        self.pvs_path = path_in(folder, pvs["file"]) if pvs else None
+        self._pvs_checksum = pvs["checksum"] if pvs else None
+
+    @cached_property
+    def terrain(self) -> Heightfield:
+        """The whole heightfield as stored, with heights rounded to the step."""
+        columns, rows = self.layout.grid.cells
+        heights = np.zeros((rows + 1, columns + 1))
+        holes, flipped = np.ones((rows, columns), bool), np.zeros((rows, columns), bool)
+        for chunk in self.chunks:
+            cells, samples = self.layout.chunk_slices(chunk.index)
+            heights[samples] = chunk.file.steps() * self.layout.height_step
+            holes[cells], flipped[cells] = chunk.file.mask(HOLES), chunk.file.mask(FLIPPED)
+        diagonals = flipped if flipped.any() else None
+        return Heightfield(self.layout.grid, heights, holes, diagonals, self.wraps)
+
+    def height_at(self, xy: ArrayLike) -> Floats:
+        """The ground's height at logic (n, 2) positions: NaN in a hole or off the map."""
+        return self.terrain.height_at(xy)
+
+    @cached_property
+    def pvs(self) -> Pvs | None:
+        """None for a following zone, or where the build left it out."""
+        if self.pvs_path is None:
+            return None
+        from .pvs import read_pvs
+
+        return read_pvs(self.pvs_path, self.terrain, self.stack, self._pvs_checksum)
+
+
+@dataclass(frozen=True)
+class World:
+    folder: Path
+    zones: list[Zone]
+
+
+def read_world(folder: Path) -> World:
+    records = read_manifest(folder)
+    with decoding(folder / MANIFEST):
+        return World(folder, [Zone(folder, record) for record in records])

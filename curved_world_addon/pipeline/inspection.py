@@ -1,0 +1,73 @@
+"""What an export holds, for `inspect`."""
+
+from collections import Counter
+from typing import Any
+
+from ..formats.chunk import HEIGHTS, MESH
+from ..formats.container import FORMAT_VERSION
+from ..formats.world import World, Zone
+
+
+def _zone_summary(zone: Zone) -> dict[str, Any]:
+    layout = zone.layout
+    stored: Counter[tuple[bytes, int]] = Counter()
+    for chunk in zone.chunks:
+        stored.update(chunk.file.container.stored_sizes)
+    return {
+        "name": zone.name,
+        "kernels": [kernel.to_json() for kernel in zone.stack.kernels],
+        "following": zone.following is not None,
+        "samples": [cells + 1 for cells in layout.grid.cells],
+        "size": list(layout.grid.size),
+        "wraps": list(zone.wraps),
+        "chunks": len(zone.chunks),
+        "chunk_cells": layout.chunk_cells,
+        "height_step": layout.height_step,
+        "height_bytes": stored[HEIGHTS, 0],
+        "lods": [
+            {
+                "tolerance": tolerance,
+                "distance": layout.distances[level],
+                "triangles": sum(chunk.triangle_counts[level] for chunk in zone.chunks),
+                "bytes": stored[MESH, level],
+            }
+            for level, tolerance in enumerate(layout.tolerances)
+        ],
+        "pvs": zone.pvs.summary() if zone.pvs else None,
+    }
+
+
+def summarise(world: World) -> dict[str, Any]:
+    """Ready for JSON."""
+    return {"version": FORMAT_VERSION, "zones": [_zone_summary(zone) for zone in world.zones]}
+
+
+def _kernel_text(kernel: dict[str, Any]) -> str:
+    radii = " and ".join(f"{value:g} m" for key, value in kernel.items() if key.endswith("radius"))
+    return f"{kernel['kind']} of {radii} at ({', '.join(f'{c:g}' for c in kernel['centre'])})"
+
+
+def describe(summary: dict[str, Any]) -> str:
+    """A summary as text."""
+    lines = []
+    for zone in summary["zones"]:
+        (columns, rows), (width, length) = zone["samples"], zone["size"]
+        closed = " and ".join(
+            axis for axis, wraps in zip("XY", zone["wraps"], strict=True) if wraps
+        )
+        pvs = (zone["pvs"] or {}).items()
+        lines += [
+            f"{zone['name']} ({'following' if zone['following'] else 'fixed'} zone)",
+            f"  Warp     {', then '.join(map(_kernel_text, zone['kernels'])) or 'none'}",
+            f"  Terrain  {width:g} m x {length:g} m, {columns} x {rows} samples"
+            + f", closed along {closed}" * bool(closed),
+            f"  Chunks   {zone['chunks']:,} of {zone['chunk_cells']} cells",
+            f"  Heights  {zone['height_bytes']:,} bytes, in steps of {zone['height_step']:g} m",
+            *(
+                f"  LOD {level}    {lod['triangles']:,} triangles, {lod['bytes']:,} bytes, within "
+                f"{lod['tolerance']:g} m, drawn from {lod['distance']:g} m"
+                for level, lod in enumerate(zone["lods"])
+            ),
+            "  PVS      " + (", ".join(f"{k.replace('_', ' ')} {v}" for k, v in pvs) or "none"),
+        ]
+    return "\n".join(lines)

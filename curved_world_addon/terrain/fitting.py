@@ -1,0 +1,149 @@
+"""Checks a terrain against its warp: closes loops, trims a planet's far pole, refuses folds."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Floats
+from ..errors import InputError
+from ..level import ZoneSource
+from ..warp.evaluation import evaluate
+from ..warp.expression import POSITION, Program
+from ..warp.folds import folded_by, past_pole, unfolded
+from ..warp.kernels import Bend, Kernel, Spherify
+from ..warp.stack import WarpStack
+from .closing import close
+from .heightfield import Heightfield, cells_touching
+
+_PROBES_A_SIDE = 128
+_SEAM_STEP = 0.005  # metres: what rounding heights does anyway
+
+
+def fit_zone(zone: ZoneSource) -> tuple[ZoneSource, list[str]]:
+    """The zone as it will be built, and notes on what that changed or found."""
+    closure = close(zone.stack, zone.terrain.grid)
+    stack, terrain = closure.stack, replace(zone.terrain, wraps=closure.wraps)
+    notes = [*closure.notes, *_seam_notes(terrain)]
+    if stack.kernels:
+        terrain, trimmed = _trim_pole(terrain, stack)
+        probes = probe_points(terrain, stack)
+        refuse_folds(stack, probes)
+        notes += trimmed + _overlap_notes(terrain, stack, probes)
+    return replace(zone, stack=stack, terrain=terrain), notes
+
+
+def _seam_notes(terrain: Heightfield) -> list[str]:
+    notes = []
+    for axis in np.flatnonzero(terrain.wraps).tolist():
+        step = np.abs(terrain.seam_steps(axis)).max()
+        edges = "south and north" if axis else "west and east"
+        notes.append(
+            f"The level closes: its {edges} edges meet"
+            + (
+                f", with a step of up to {step:.2f} m that skirts cover."
+                if step > _SEAM_STEP
+                else "."
+            )
+        )
+    return notes
+
+
+def _trim_pole(terrain: Heightfield, stack: WarpStack) -> tuple[Heightfield, list[str]]:
+    planets = [k for k in stack.kernels if isinstance(k, Spherify) and not k.is_local]
+    if not planets:
+        return terrain, []
+    rough = zip(stack.kernels, stack.in_kernel_frames(probe_points(terrain, stack)), strict=True)
+    if not any(past_pole(kernel, local * 1.1).any() for kernel, local in rough):
+        return terrain, []
+
+    beyond = np.zeros(terrain.heights.shape, bool)
+    columns = np.arange(beyond.shape[1])
+    for rows in np.array_split(np.arange(len(beyond)), -(-beyond.size // 2**20)):
+        cells = np.stack(np.meshgrid(columns, rows), axis=-1)
+        points = terrain.grid.points(cells, terrain.heights[rows])
+        for kernel, local in zip(stack.kernels, stack.in_kernel_frames(points), strict=True):
+            beyond[rows] |= past_pole(kernel, local)
+    lost = cells_touching(beyond) & ~terrain.holes
+    holes = terrain.holes | lost
+    if holes.all():
+        raise InputError(
+            f"Every cell of the terrain reaches past the far pole of {planets[0].label}. Centre it "
+            f"on the terrain, with a radius of at least {np.hypot(*terrain.grid.size) / 6:.0f} m."
+        )
+    share = lost.sum() / (~terrain.holes).sum()
+    note = f"Trimmed {lost.sum():,} cells ({share:.1%} of the ground) past the planet's far pole."
+    return replace(terrain, holes=holes), [note] * bool(share)
+
+
+def probe_points(terrain: Heightfield, stack: WarpStack) -> Floats:
+    """(n, 3) points of the ground at which a fold would show first.
+
+    They are an even lattice, the highest and lowest samples along it, and a finer lattice under
+    each local kernel.
+    """
+    grid = terrain.grid
+    lines = [np.linspace(0, cells, _PROBES_A_SIDE + 1) for cells in grid.cells]
+    places = [np.stack(np.meshgrid(*lines), axis=-1).reshape(-1, 2)]
+    has_holes = terrain.holes.any()
+    for rows in np.array_split(np.arange(grid.cells[1] + 1), min(_PROBES_A_SIDE, grid.cells[1])):
+        band = slice(rows[0], rows[-1] + 1)
+        for sign in (1, -1):
+            heights = terrain.heights[band] * sign
+            if has_holes:
+                heights[~terrain.has_ground_at_samples[band]] = -np.inf
+            width = -(-heights.shape[1] // _PROBES_A_SIDE)
+            tops = np.pad(heights.max(axis=0), (0, -heights.shape[1] % width), "edge")
+            columns = tops.reshape(-1, width).argmax(axis=1) + np.arange(0, len(tops), width)
+            places.append(np.stack([columns, rows[heights[:, columns].argmax(axis=0)]], axis=1))
+    xy = [grid.to_logic(np.concatenate(places))]
+    xy += [_footprint(kernel, max(grid.size)) for kernel in stack.kernels if kernel.is_local]
+    everywhere = np.concatenate(xy)
+    points = np.column_stack([everywhere, terrain.height_at(everywhere)])
+    return points[np.isfinite(points[:, 2])]
+
+
+def _footprint(kernel: Kernel, level_size: float) -> Floats:
+    """(n, 2) logic positions over the part of the level that a local kernel curves."""
+    span = np.linspace(-1, 1, 65)
+    if isinstance(kernel, Bend):
+        ahead = np.linspace(kernel.start, kernel.end or 0, 18)[1:-1]
+        x, y = np.linspace(-level_size, level_size, 257), np.append(ahead, -ahead)
+    else:
+        x = y = span * vars(kernel)["range"]
+    local = np.stack(np.meshgrid(x, y, [0.0]), axis=-1).reshape(-1, 3)
+    return evaluate(Program(kernel.from_frame(POSITION)), local)[:, :2]
+
+
+def refuse_folds(stack: WarpStack, points: Floats) -> None:
+    """Raises an `InputError` if the warp folds any of the logic points (n, 3)."""
+    for kernel, local in zip(stack.kernels, stack.in_kernel_frames(points), strict=True):
+        folds = np.flatnonzero(folded_by(kernel, local))
+        if len(folds):
+            x, y, z = points[folds[np.abs(local[folds, 2]).argmax()]]
+            radii = zip(kernel.radius_names, unfolded(kernel, local).radii, strict=True)
+            cure = " and ".join(f"{name.replace('_', ' ')} of {r:.10g} m" for name, r in radii)
+            raise InputError(
+                f"{kernel.label} folds the level inside out at ({x:.0f}, {y:.0f}, {z:.0f}). "
+                f"A {cure} would work."
+            )
+
+
+def _overlap_notes(terrain: Heightfield, stack: WarpStack, probes: Floats) -> list[str]:
+    """Looks for ground that is drawn within the height range of another part of the level."""
+    grid, points = terrain.grid, probes[:: max(len(probes) // 2000, 1) | 1]
+    warped, heights = stack.warp(points), probes[:, 2]
+    apart = 2 * max(grid.spacing)
+    for corner in ((0, 0), (0, 1), (1, 0), (1, 1)):
+        other = stack.unwarp(warped, grid.points(np.multiply(corner, grid.cells), heights.mean()))
+        cells = grid.to_cells(other[:, :2])
+        overlaps = ((cells > 0.01) & (cells < np.subtract(grid.cells, 0.01))).all(axis=1)
+        overlaps &= np.isfinite(terrain.height_at(other[:, :2]))
+        overlaps &= np.abs(other[:, 2] - np.clip(other[:, 2], heights.min(), heights.max())) < 0.01
+        overlaps &= np.linalg.norm(other - points, axis=1) > apart
+        if overlaps.sum() > 1:
+            (x, y, _), (u, v, _) = points[overlaps][0], other[overlaps][0]
+            return [
+                f"The level passes through itself: ({x:.0f}, {y:.0f}) is drawn where ({u:.0f}, "
+                f"{v:.0f}) is. Use a larger radius, or a following zone for a runner's track."
+            ]
+    return []
