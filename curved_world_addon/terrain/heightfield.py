@@ -114,7 +114,7 @@ class Heightfield:
         return samples_touching(~self.holes)
 
     def seam_steps(self, axis: int) -> Floats:
-        """The last column's (axis 0) or row's (axis 1) heights less the first's, where both are ground."""
+        """The last column's (axis 0) or row's heights less the first's; 0 beside a hole."""
         ground = self.has_ground_at_samples.take([0, -1], axis=1 - axis).all(axis=1 - axis)
         first, last = (self.heights.take(end, axis=1 - axis) for end in (0, -1))
         return np.where(ground, last - first, 0)

@@ -131,7 +131,7 @@ def _as_drawn(
 
 
 def _keel(sides: _Sides, steps: Ints, top: int) -> tuple[Ints, Ints, Ints]:
-    """The keel's height before it is lowered, and the two parents of each vertex off the coarsest LOD.
+    """The keel's height before it is lowered, and the parents of vertices off the coarsest LOD.
 
     Each such vertex is a step above its parents' line, so that the sliver there faces outward.
     """

@@ -99,7 +99,7 @@ def output_ranges(program: Program, low: Floats, high: Floats) -> tuple[Floats, 
 
 
 def box_bounds(program: Program, low: Floats, high: Floats, cuts: int) -> Floats:
-    """(..., 2, outputs) `output_ranges`, made tighter by cutting each box into cuts × cuts columns."""
+    """(..., 2, outputs) `output_ranges`, tightened by cutting boxes into cuts × cuts columns."""
     size = (high - low)[..., None, :] / (cuts, cuts, 1)
     corners = low[..., None, :] + size * list(product(range(cuts), range(cuts), [0]))
     least, most = output_ranges(program, corners, corners + size)

@@ -1,0 +1,79 @@
+"""Meshing terrains for tests, and measuring the result with none of the mesher's code."""
+
+import numpy as np
+import pytest
+
+from curved_world_addon.level import ZoneSource
+from curved_world_addon.settings import Settings
+from curved_world_addon.terrain.chunking import mesh_terrain, plan_layout
+from curved_world_addon.terrain.fitting import fit_zone
+from curved_world_addon.terrain.heightfield import Heightfield
+from curved_world_addon.warp.stack import WarpStack
+
+
+def meshed(terrain, stack=(), **settings):
+    """The zone as fitted, and its chunks. Takes heights or a Heightfield, kernels or a stack."""
+    terrain = terrain if isinstance(terrain, Heightfield) else Heightfield.from_samples(terrain)
+    stack = stack if isinstance(stack, WarpStack) else WarpStack(stack)
+    zone, _ = fit_zone(ZoneSource("test", stack, terrain))
+    layout = plan_layout(terrain.grid, Settings(**settings))
+    return zone, mesh_terrain(zone.terrain, zone.stack, layout)
+
+
+def joined(lods, skirts=False):
+    """Logic positions and triangles of several LODs as one mesh."""
+    starts = np.cumsum([0] + [len(lod.positions) for lod in lods])
+    triangles = [
+        np.concatenate([lod.triangles, lod.skirt_triangles][: 1 + skirts]) + start
+        for lod, start in zip(lods, starts, strict=False)
+    ]
+    return np.concatenate([lod.positions for lod in lods]), np.concatenate(triangles)
+
+
+def source_mesh(terrain):
+    """Logic positions and triangles of the source surface, straight from its definition."""
+    rows, columns = terrain.heights.shape
+    y, x = np.mgrid[:rows, :columns]
+    positions = terrain.grid.points(np.stack([x, y], axis=-1), terrain.heights).reshape(-1, 3)
+    sw = (y * columns + x)[:-1, :-1]
+    se, ne, nw = sw + 1, sw + columns + 1, sw + columns
+    rising = ((x + y) % 2 == 0)[:-1, :-1] ^ (False if terrain.flipped is None else terrain.flipped)
+    pairs = np.where(rising, [sw, se, ne, sw, ne, nw], [sw, se, nw, se, ne, nw])
+    return positions, pairs[:, ~terrain.holes].T.reshape(-1, 3)
+
+
+def worst_error(zone, lod, random_points=6):
+    """The LOD's greatest warped error, over corners, edges and insides of its triangles."""
+    fixed = [[4, 0, 0], [0, 4, 0], [0, 0, 4], [2, 2, 0], [0, 2, 2], [2, 0, 2], [1, 1, 2], [3, 1, 0]]
+    random = np.random.default_rng(0).dirichlet((0.6, 0.6, 0.6), random_points)
+    weights = np.concatenate([np.divide(fixed, 4), random])
+    logic = weights @ lod.positions[lod.triangles]
+    logic[..., 2] = zone.terrain.height_at(logic[..., :2])
+    drawn = weights @ zone.stack.warp(lod.positions)[lod.triangles]
+    return np.linalg.norm(drawn - zone.stack.warp(logic), axis=-1).max()
+
+
+def face_normals(positions, triangles):
+    a, b, c = positions[triangles.T]
+    return np.cross(b - a, c - a)
+
+
+def open_edges(positions, triangles):
+    """(n, 2, 3) ends of the edges that only one triangle has, with equal vertices joined."""
+    points, number = np.unique(positions.round(6) + 0.0, axis=0, return_inverse=True)
+    corners = number.ravel()[triangles]
+    edges = np.stack([corners, np.roll(corners, -1, axis=1)], axis=-1).reshape(-1, 2)
+    forward, backward = edges @ (len(points), 1), edges @ (1, len(points))
+    assert len(np.unique(forward)) == len(forward), "two triangles run the same way along an edge"
+    return points[edges[~np.isin(forward, backward)]]
+
+
+def first_hits(positions, triangles, origins, directions):
+    """By Embree: the triangle that each ray hits first, or -1, and the distance."""
+    scenes = pytest.importorskip("embreex.rtcore_scene")
+    scene = scenes.EmbreeScene(robust=True)
+    build = pytest.importorskip("embreex.mesh_construction").TriangleMesh
+    build(scene, positions.astype(np.float32), triangles.astype(np.int32))
+    rays = np.broadcast_arrays(origins, directions)
+    hits = scene.run(*(np.ascontiguousarray(r, np.float32) for r in rays), output=1)
+    return np.where(hits["geomID"] < 0, -1, hits["primID"]), hits["tfar"]
