@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import os
+import re
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import bpy
 import numpy as np
@@ -16,6 +20,9 @@ from ..formats.image_header import Header, read_header
 from ..formats.samples import Reading
 from ..settings import Settings
 
+#: Given a damaged LZW block, Blender returns zeros, and only libtiff's complaint shows it.
+_DECODER_FAILED = re.compile(rb"Decod\w*: (?!Warning)|code not yet in table|Read error")
+
 
 def decode(path: Path) -> Floats | None:
     """(rows, columns, 4) RGBA as stored, bottom row first, or None if Blender cannot read it."""
@@ -26,9 +33,24 @@ def decode(path: Path) -> Floats | None:
     try:
         image.colorspace_settings.is_data = True
         image.alpha_mode = "CHANNEL_PACKED"
-        return _pixels(image)
+        with tempfile.TemporaryFile() as complaints:
+            with _standard_error_to(complaints):
+                pixels = _pixels(image)
+            complaints.seek(0)
+            return None if _DECODER_FAILED.search(complaints.read()) else pixels
     finally:
         bpy.data.images.remove(image)
+
+
+@contextmanager
+def _standard_error_to(file: IO[bytes]) -> Iterator[None]:
+    original = os.dup(2)
+    try:
+        os.dup2(file.fileno(), 2)
+        yield
+    finally:
+        os.dup2(original, 2)
+        os.close(original)
 
 
 def read_image(image: Any, settings: Settings) -> Reading:

@@ -12,14 +12,14 @@ from ..arrays import Bools, Floats
 from ..errors import InputError
 from ..settings import Settings
 from ..terrain.heightfield import Grid
-from .image_header import Header, damaged, read_header
+from .image_header import Header, checksums_hold, damaged, read_header
 from .raw import RAW_TYPES, read_raw
 from .samples import Reading, Samples, terrain_from_samples
 
 IMAGE_SUFFIXES = (".png", ".tif", ".tiff", ".exr")
 #: In lower case, for file dialogs.
 SUFFIXES = (*IMAGE_SUFFIXES, *RAW_TYPES)
-#: Decoding takes 32 bytes a sample, which is 8 GiB at this size.
+#: Decoding takes about 50 bytes a sample, which is 13 GB at this size.
 MAX_IMAGE_SIDE = 16_385
 #: The metres of black, and of one step of the 24-bit number that red, green and blue spell.
 COLOUR_CODES = {"terrarium": (-32_768.0, 1 / 256), "terrain-rgb": (-10_000.0, 0.1)}
@@ -65,7 +65,7 @@ def _read_image(path: Path, settings: Settings, name: str) -> Reading:
         )
     from ..blender.images import decode
 
-    pixels = decode(path)
+    pixels = decode(path) if checksums_hold(path, header) else None
     if pixels is None or pixels.shape[:2] != (header.rows, header.columns):
         raise damaged(name)
     return terrain_from_pixels(name, pixels, header, settings)

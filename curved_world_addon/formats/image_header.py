@@ -1,12 +1,14 @@
 """What the header of a PNG, TIFF or EXR file says about its samples.
 
-Blender decodes the pixels, but hands every type over as floats, and some builds read a TIFF that is
-cut short as zeros. The header gives the stored type, and lets a huge image be refused undecoded.
+Blender decodes the pixels, but hands every type over as floats, and makes up those that a
+file lacks. The header gives the stored type, and lets a huge or incomplete image be refused first.
 """
 
 from __future__ import annotations
 
+import re
 import struct
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,12 +16,18 @@ from typing import Any, BinaryIO
 from ..errors import InputError
 
 #: The TIFF tags that matter here.
-WIDTH, LENGTH, BITS, PHOTOMETRIC, ORIENTATION, SAMPLE_FORMAT = 256, 257, 258, 262, 274, 339
+WIDTH, LENGTH, BITS, COMPRESSION, PHOTOMETRIC = 256, 257, 258, 259, 262
+ORIENTATION, SAMPLE_FORMAT = 274, 339
 STRIP_OFFSETS, STRIP_BYTES, TILE_OFFSETS, TILE_BYTES, GDAL_NODATA = 273, 279, 324, 325, 42113
 #: The struct code of each TIFF field type that those tags use.
 FIELD_CODES = {1: "B", 2: "s", 3: "H", 4: "I", 16: "Q"}
 #: Grey with black at zero, RGB, palette and YCbCr.
 READABLE_PHOTOMETRICS = (1, 2, 3, 6)
+#: Bits of an EXR file's version field.
+EXR_TILED, EXR_DEEP_OR_MULTIPART = 0x200, 0x1800
+#: How each format names zlib compression, and how a zlib stream starts.
+TIFF_DEFLATE, EXR_ZIP = (8, 32946), (b"\2", b"\3")
+ZLIB_STARTS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,8 @@ class Header:
     sample_type: str
     #: The value that the file declares as its void.
     void: float | None = None
+    #: The offset and size of each block of pixels that is a zlib stream.
+    deflated: tuple[tuple[int, int], ...] = ()
 
 
 def read_header(path: Path, name: str) -> Header:
@@ -40,7 +50,7 @@ def read_header(path: Path, name: str) -> Header:
             if magic == b"\x89PNG":
                 return _png(file)
             if magic == b"v/1\x01":
-                return _exr(file)
+                return _exr(file, path.stat().st_size, name)
             if magic in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"):
                 return _tiff(_tiff_tags(file, magic), path.stat().st_size, name)
         except InputError:
@@ -51,6 +61,22 @@ def read_header(path: Path, name: str) -> Header:
         f'"{name}" is not a PNG, TIFF or EXR image. Convert it to one of those or, if it holds '
         "bare samples, set raw_type."
     )
+
+
+def checksums_hold(path: Path, header: Header) -> bool:
+    """Whether the zlib blocks are sound. Blender makes up pixels for one that is not."""
+    with path.open("rb") as file:
+        for offset, size in header.deflated:
+            file.seek(offset)
+            inflater, rest = zlib.decompressobj(), file.read(size)
+            try:
+                while not inflater.eof and inflater.decompress(rest, 1 << 24):
+                    rest = inflater.unconsumed_tail
+            except zlib.error:
+                return False
+            if not inflater.eof:
+                return False
+    return True
 
 
 def damaged(name: str) -> InputError:
@@ -71,19 +97,46 @@ def _png(file: BinaryIO) -> Header:
     return Header(columns, rows, "uint16" if bits == 16 else "uint8")
 
 
-def _exr(file: BinaryIO) -> Header:
-    file.seek(8)
-    while True:
+def _exr(file: BinaryIO, file_size: int, name: str) -> Header:
+    (flags,) = _unpack(file, "<I")
+    attributes = {}
+    while attribute := _text(file):
+        _text(file)
+        attributes[attribute] = _unpack(file, "{}s".format(*_unpack(file, "<I")))[0]
+    left, top, right, bottom = struct.unpack("<4i", attributes[b"dataWindow"])
+    channels = re.findall(rb"([^\0]+)\0.{16}", attributes[b"channels"], re.DOTALL)
+    if flags & EXR_DEEP_OR_MULTIPART or not {b"R", b"G", b"B", b"Y"}.intersection(channels):
+        raise InputError(
+            f'"{name}" has no plain grey or RGB picture. Save it as an EXR with one layer, '
+            "whose channel is named Y or R."
+        )
+
+    # The table of the blocks' offsets ends where the first block starts.
+    offsets, first = [], file_size
+    while file.tell() < first:
+        offsets += _unpack(file, "<Q")
+        first = min(first, offsets[-1])
+    if first < file.tell():
+        raise ValueError("the table was never filled in")
+    columns, deflated = right - left + 1, []
+    for offset in offsets:
+        file.seek(offset)
+        (size,) = _unpack(file, "<16xI" if flags & EXR_TILED else "<4xI")
         start = file.tell()
-        attribute, kind, _ = file.read(512).split(b"\0", 2)
-        file.seek(start + len(attribute) + len(kind) + 2)
-        (size,) = _unpack(file, "<I")
-        if attribute == b"dataWindow":
-            left, top, right, bottom = _unpack(file, "<4i")
-            return Header(right - left + 1, bottom - top + 1, "float32")
-        if not attribute:
-            raise ValueError("no dataWindow attribute")
-        file.seek(size, 1)
+        if start + size > file_size:
+            raise ValueError("a block is cut short")
+        # A block that would not shrink is stored as it is, in whole rows.
+        is_zip = attributes[b"compression"] in EXR_ZIP and size % (2 * columns)
+        if is_zip and file.read(2) in ZLIB_STARTS:
+            deflated.append((start, size))
+    return Header(columns, bottom - top + 1, "float32", deflated=tuple(deflated))
+
+
+def _text(file: BinaryIO) -> bytes:
+    start = file.tell()
+    text, _ = file.read(256).split(b"\0", 1)
+    file.seek(start + len(text) + 1)
+    return text
 
 
 def _tiff_tags(file: BinaryIO, magic: bytes) -> dict[int, tuple[Any, ...]]:
@@ -133,4 +186,5 @@ def _tiff(tags: dict[int, tuple[Any, ...]], file_size: int, name: str) -> Header
         if present:
             raise InputError(f'"{name}" {obstacle}. Save it as a plain 16-bit or float TIFF.')
     void = float(tags[GDAL_NODATA][0].strip(b"\0 ")) if GDAL_NODATA in tags else None
-    return Header(int(tags[WIDTH][0]), int(tags[LENGTH][0]), sample_type, void)
+    deflated = tuple(zip(offsets, sizes, strict=True)) if first(COMPRESSION) in TIFF_DEFLATE else ()
+    return Header(int(tags[WIDTH][0]), int(tags[LENGTH][0]), sample_type, void, deflated)

@@ -83,8 +83,8 @@ class _Layout:
             return 0.0
         shifts = (1, self.samples.shape[1])
         bends = np.abs([self.levels(-s) - 2 * self.levels() + self.levels(s) for s in shifts])
-        # Without the common factor, 8-bit data in either byte of 16 would cost the same.
-        bends //= max(np.gcd.reduce(bends, axis=None), 1)
+        if not (bends % 256).any():  # 8-bit data is as likely in either byte of 16
+            bends //= 256
         return float(np.log2(1 + bends).mean()) / (8 * self.samples.itemsize)
 
     @property
@@ -107,12 +107,12 @@ class _Layout:
 
 def read_raw(path: Path, settings: Settings) -> tuple[Samples, tuple[str, ...]]:
     """(rows, columns) samples in their stored type with row 0 in the south, and notes."""
-    name = path.name
-    shapes = _shapes(path, settings)
+    name, suffix = path.name, path.suffix.lower()
     data = np.memmap(path, np.uint8, "r")
     if bytes(data[:8]) == b"\x89PNG\r\n\x1a\n":
         raise InputError(f'"{name}" is a PNG image, not RAW samples. Rename it to end in .png.')
-    usual = "big" if path.suffix.lower() == ".hgt" else "little"
+    shapes = _shapes(path, settings)
+    usual = "big" if suffix == ".hgt" else "little"
     first = settings.raw_byte_order or usual
     orders = (first, "big" if first == "little" else "little")
 
@@ -129,7 +129,10 @@ def read_raw(path: Path, settings: Settings) -> tuple[Samples, tuple[str, ...]]:
             "Change raw_byte_order, or leave it unset."
         )
     if layout.judged:
-        if layout.cost > NOISE and not settings.raw_byte_order:
+        # Wider samples read as bytes are only partly noise, since their high bytes are smooth.
+        maybe_wider = layout.samples.itemsize == 1 and len(RAW_TYPES.get(suffix, ())) > 1
+        stated = settings.raw_type if layout.samples.itemsize == 1 else settings.raw_byte_order
+        if layout.cost > (NOISE / 2 if maybe_wider else NOISE) and not stated:
             raise InputError(
                 f'"{name}" is noise when read as {layout}. Set raw_size, raw_type and '
                 "raw_byte_order to what it was exported with."
@@ -140,6 +143,9 @@ def read_raw(path: Path, settings: Settings) -> tuple[Samples, tuple[str, ...]]:
 
     notes = []
     if not sure and not settings.raw_byte_order:
+        levels = np.unique(layout.levels())
+        if len(levels) > 4 and 128 <= levels[-1] < 256:  # swapped, it would fill the range
+            raise InputError(f'"{name}" could be in either byte order. Set raw_byte_order.')
         notes.append(
             f'"{name}" could be in either byte order, and is read as {layout}. '
             "Set raw_byte_order if that is wrong."
