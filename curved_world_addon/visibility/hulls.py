@@ -1,0 +1,201 @@
+"""Coarse lattices of posts that hold the warped ground between them.
+
+A post is a short piece of a logic vertical, drawn in warped space, with a radius. The ground over a
+quad of the lattice lies in the convex hull of the quad's four posts, and that over an edge in the
+hull of its two. Posts follow the slope, so their length grows only with the ground's roughness.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Bools, Floats, Ints
+from ..terrain.heightfield import Grid, Heightfield
+from ..warp.evaluation import evaluate_axes
+from ..warp.stack import WarpStack
+
+_BAND_SAMPLES = 1 << 16  # handled at a time, to stay in the processor's cache
+_MOST_SAG_SAMPLES = 34  # along a quad
+
+
+@dataclass(frozen=True, eq=False)
+class Slab:
+    """Logic heights at a lattice's corners, whose bilinear patches have the ground between them."""
+
+    #: Grid positions of the lattice's columns and rows. The last step may be short.
+    columns: Ints
+    rows: Ints
+    low: Floats
+    high: Floats
+
+
+def _pool(reduce: np.ufunc, samples: NDArray[Any], starts: Ints, axis: int) -> NDArray[Any]:
+    """Reduces each run of samples from one start to the next, both included."""
+    runs = reduce.reduceat(samples, starts[:-1], axis=axis)
+    return reduce(runs, samples.take(starts[1:], axis=axis))
+
+
+def _at_corners(quads: Floats) -> Floats:
+    """For each corner of a lattice, the greatest value among the quads that meet there."""
+    padded = np.pad(quads, 1, mode="edge")
+    across = np.maximum(padded[:, :-1], padded[:, 1:])
+    return np.maximum(across[:-1], across[1:])
+
+
+def _blend(corners: Floats, at: Floats, axis: int) -> Floats:
+    """Interpolates along one of the last two axes, at fractional indices."""
+    first = np.minimum(at.astype(np.intp), corners.shape[axis] - 2)
+    share = (at - first).reshape(-1, *[1] * (-1 - axis))
+    start = corners.take(first, axis)
+    return start + (corners.take(first + 1, axis) - start) * share
+
+
+def _bands(quad_rows: int, samples_a_row: int) -> list[slice]:
+    """Slices of a lattice's rows of corners. Neighbours share a row."""
+    height = max(1, _BAND_SAMPLES // samples_a_row)
+    return [slice(row, row + height + 1) for row in range(0, quad_rows, height)]
+
+
+def bound_heights(terrain: Heightfield, step: int) -> Slab:
+    """The slab on a lattice of `step` cells, from the ground's exact distance to its patches."""
+    columns, rows = (np.append(np.arange(0, side, step), side) for side in terrain.grid.cells)
+    corners = terrain.heights[np.ix_(rows, columns)]
+    along = np.interp(np.arange(columns[-1] + 1), columns, np.arange(len(columns)))
+    over, under = [], []
+    for band in _bands(len(rows) - 1, step * len(along)):
+        starts = rows[band] - rows[band][0]
+        across = np.interp(np.arange(starts[-1] + 1), starts, np.arange(len(starts)))
+        patches = _blend(_blend(corners[band], along, -1), across, -2)
+        residual = terrain.heights[rows[band][0] : rows[band][-1] + 1] - patches
+        for found, reduce in ((over, np.maximum), (under, np.minimum)):
+            lines = [
+                reduce.reduce(residual[a : b + 1]) for a, b in zip(starts, starts[1:], strict=False)
+            ]
+            found.append(_pool(reduce, np.array(lines), columns, 1))
+    # Between samples, a twisted patch curves away from a cell's straight diagonal.
+    twist = np.abs(np.diff(np.diff(corners, axis=0), axis=1))
+    bulge = twist / (4 * np.outer(np.diff(rows), np.diff(columns)))
+    low = corners - _at_corners(bulge - np.concatenate(under))
+    return Slab(columns, rows, low, corners + _at_corners(bulge + np.concatenate(over)))
+
+
+def _warp(grid: Grid, stack: WarpStack, columns: Any, rows: Any, heights: Floats) -> Floats:
+    """Warped (3, rows, columns) of a lattice."""
+    x, y = (
+        columns * grid.axes[0, axis] + (rows * grid.axes[1, axis] + grid.origin[axis])[:, None]
+        for axis in range(2)
+    )
+    return np.stack(evaluate_axes(stack.program, {"x": x, "y": y, "z": heights}))
+
+
+def sag_samples(grid: Grid, stack: WarpStack, step: int) -> int | None:
+    """Samples along a quad that resolve the warp's curvature, or None if it would take too many."""
+    count = 2 + int(2 * step * max(grid.spacing) / stack.detail_length + 0.75)
+    return count if count <= _MOST_SAG_SAMPLES else None
+
+
+def _sag(grid: Grid, stack: WarpStack, slab: Slab, ends: list[Floats], samples: int) -> Floats:
+    """For each quad, how far the warped slab may leave the blend of its posts' warped `ends`.
+
+    Twice the sampled distance covers what lies between samples, even where curvature jumps.
+    """
+
+    def subdivided(lines: Ints) -> tuple[Floats, Floats, Ints]:
+        at = np.arange((len(lines) - 1) * samples + 1) / samples
+        return at, np.interp(at, np.arange(len(lines)), lines), np.arange(len(lines)) * samples
+
+    layers = [(slab.low, ends[0]), (slab.high, ends[1])]
+    if len(stack.kernels) > 1:  # only then can a vertical be drawn curved
+        layers.append(((slab.low + slab.high) / 2, (ends[0] + ends[1]) / 2))
+    along, columns, column_starts = subdivided(slab.columns)
+    found = []
+    for band in _bands(len(slab.rows) - 1, 4 * samples * len(along)):
+        across, rows, row_starts = subdivided(slab.rows[band])
+        worst = np.zeros((len(across), len(along)))
+        for heights, corners in layers:
+            between = _blend(_blend(heights[band], along, -1), across, -2)
+            straight = _blend(_blend(corners[:, band], along, -1), across, -2)
+            miss = _warp(grid, stack, columns, rows, between) - straight
+            worst = np.maximum(worst, np.square(miss).sum(axis=0))
+        found.append(_pool(np.maximum, _pool(np.maximum, worst, row_starts, 0), column_starts, 1))
+    return 2 * np.sqrt(np.concatenate(found))
+
+
+def _as_posts(low: Floats, high: Floats, radius: Floats) -> Floats:
+    # Covers float32, here and in the engine that draws the ground.
+    rounding = 2e-3 + 2e-6 * np.abs(high).max(axis=0)
+    return np.concatenate([(high + low) / 2, (high - low) / 2, [radius + rounding]], dtype="f4")
+
+
+def _ends(grid: Grid, stack: WarpStack, slab: Slab) -> list[Floats]:
+    return [_warp(grid, stack, slab.columns, slab.rows, z) for z in (slab.low, slab.high)]
+
+
+def warp_slab(grid: Grid, stack: WarpStack, slab: Slab, samples: int) -> Floats:
+    """Posts (7, rows, columns): the middle, the vector from there to the top, and the radius."""
+    low, high = ends = _ends(grid, stack, slab)
+    if not stack.kernels:
+        return _as_posts(low, high, np.zeros(slab.low.shape))
+    return _as_posts(low, high, _at_corners(_sag(grid, stack, slab, ends, samples)))
+
+
+@dataclass(frozen=True, eq=False)
+class Lattice:
+    """Posts over the map and `margin` quads beyond it each way, so that any window is a slice.
+
+    Past an edge that wraps comes the opposite side. Past any other, the ground is imagined to run
+    on level, and is open like a hole.
+    """
+
+    step: int
+    margin: int
+    posts: Floats
+    #: Whether a sight line may pass through the quad north-east of each post.
+    open: Bools
+
+
+def _open_quads(terrain: Heightfield, slab: Slab) -> Bools:
+    """The quads with a hole, or on a seam whose two sides miss each other, by south-west corner."""
+    found = np.zeros(slab.low.shape, bool)
+    if terrain.holes.any():
+        lines = np.logical_or.reduceat(terrain.holes, slab.columns[:-1], axis=1)
+        found[:-1, :-1] = np.logical_or.reduceat(lines, slab.rows[:-1], axis=0)
+    seams = (terrain.heights.T, found.T, slab.rows), (terrain.heights, found, slab.columns)
+    for wraps, (heights, quads, starts) in zip(terrain.wraps, seams, strict=True):
+        if wraps:
+            quads[[0, -2], :-1] |= _pool(np.logical_or, heights[0] != heights[-1], starts, 0)
+    return found
+
+
+def build_lattice(
+    terrain: Heightfield, stack: WarpStack, slab: Slab, step: int, margin: int, samples: int
+) -> Lattice:
+    """The lattice of a slab that `bound_heights` made with `step`."""
+    posts = warp_slab(terrain.grid, stack, slab, samples)
+    sources, positions, beyond = [], [], []
+    for axis, lines in enumerate((slab.columns, slab.rows)):
+        count = len(lines) - 1
+        index = np.arange(-margin, count + margin + 1)
+        wraps = terrain.wraps[axis]
+        source = index % count if wraps else np.clip(index, 0, count)
+        sources.append(source)
+        positions.append(lines[source] + (0 if wraps else (index - source) * step))
+        beyond.append(((index < 0) | (index >= count)) & (not wraps))
+        if wraps:
+            # The first line of posts stands in for the last, so it must hold that one too.
+            seam = np.moveaxis(posts, 2 - axis, 1)
+            apart = np.linalg.norm((seam[:6, 0] - seam[:6, -1]).reshape(2, 3, -1), axis=1)
+            seam[6, 0] = np.maximum(seam[6, 0], seam[6, -1] + apart.sum(axis=0))
+
+    spread = np.ix_(sources[1], sources[0])
+    wider = Slab(positions[0], positions[1], slab.low[spread], slab.high[spread])
+    low, high = _ends(terrain.grid, stack, wider)
+
+    holes = _open_quads(terrain, slab)
+    # With no warp, a sight line between two points over the map stays over the map.
+    off_map = (beyond[1][:, None] | beyond[0]) & bool(stack.kernels)
+    return Lattice(step, margin, _as_posts(low, high, posts[6][spread]), holes[spread] | off_map)

@@ -1,0 +1,95 @@
+"""Questions to a baked PVS."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Bools, Floats, Ints, as_points
+from ..errors import InputError
+from ..terrain.heightfield import Heightfield
+from .windows import ViewCells, Window
+
+_SLACK = 1e-7  # of a cell, for positions on the map's edge that were rounded on their way here
+
+
+@dataclass(frozen=True, eq=False)
+class Pvs:
+    """Which ground may be seen from where. Positions are in logic space."""
+
+    view: ViewCells
+    terrain: Heightfield
+    #: The bytes of the view cell at (column, row).
+    record: Callable[[int, int], Ints]
+    #: The size of all records as they are stored.
+    stored_bytes: int
+
+    def is_visible(self, eye: ArrayLike, points: ArrayLike) -> Bools:
+        """Whether `eye` (3,) may see the ground at each of `points` (n, 3) or (n, 2).
+
+        False is certain. An eye that belongs to no view cell sees everything, and a point off the
+        map is never culled.
+        """
+        given = np.asarray(points, np.float64)
+        xy = as_points(given, 2 if given.shape[-1:] == (2,) else 3)[..., :2]
+        view_cell = self.view_cell_at(eye)
+        if view_cell is None:
+            return np.ones(xy.shape[:-1], bool)
+        positions, on_map = self._on_map(xy)
+        cells = np.stack(self.terrain.cell_of(positions), axis=-1)
+        hidden = np.zeros(on_map.shape, bool)
+        for window, bits in self.hidden_nodes(view_cell):
+            at, inside = window.places(view_cell, cells // window.node_cells)
+            hidden |= inside & bits[at[..., 1] * inside, at[..., 0] * inside]
+        return ~(hidden & on_map)
+
+    def view_cell_at(self, eye: ArrayLike) -> Ints | None:
+        """The eye's (column, row), or None off the map, over a hole, too high or underground."""
+        eye = np.asarray(eye, np.float64)
+        if eye.shape not in ((3,), (1, 3)):
+            raise InputError(f"Expected one eye of shape (3,), but got shape {eye.shape}.")
+        position, on_map = self._on_map(eye.reshape(1, 3)[:, :2])
+        height = eye.flat[2] - self.terrain.height_at(self.terrain.grid.to_logic(position))[0]
+        if not (on_map[0] and -self.view.eye_depth <= height <= self.view.eye_height):
+            return None
+        return np.concatenate(self.terrain.cell_of(position)) // self.view.size
+
+    def hidden_nodes(self, view_cell: Ints) -> list[tuple[Window, Bools]]:
+        """Each window from the root's, with the (rows, columns) of its nodes that are hidden."""
+        bits = np.unpackbits(self.record(*view_cell.tolist()), bitorder="little").view(bool)
+        found, start = [], 0
+        for window in self.view.windows:
+            stop = start + math.prod(window.shape)
+            found.append((window, bits[start:stop].reshape(window.shape[::-1])))
+            start = stop
+        return found
+
+    def summary(self) -> dict[str, Any]:
+        """The main figures, ready for JSON. It reads no view cell."""
+        view = self.view
+        return {
+            "view_cells": list(view.counts),
+            "view_cell_size": [view.size * spacing for spacing in self.terrain.grid.spacing],
+            "eye_height": round(view.eye_height - view.eye_depth, 6),
+            "levels": len(view.windows),
+            "bytes_per_cell": round(self.stored_bytes / math.prod(view.counts), 1),
+        }
+
+    def check(self) -> None:
+        """Reads every view cell, and raises `FormatError` if one is damaged."""
+        for row, column in np.ndindex(self.view.counts[::-1]):
+            self.record(column, row)
+
+    def _on_map(self, logic_xy: Floats) -> tuple[Floats, Bools]:
+        """Grid positions, brought round any loop, and whether each is on the map."""
+        size = np.array(self.view.cells)
+        with np.errstate(invalid="ignore"):
+            cells = self.terrain.grid.to_cells(logic_xy)
+            cells = np.where(self.view.wraps, cells % size, cells)
+        on_map = ((cells >= -_SLACK) & (cells <= size + _SLACK)).all(axis=-1)
+        return np.where(on_map[..., None], cells, 0), on_map

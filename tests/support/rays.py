@@ -1,0 +1,110 @@
+"""Embree as the judge of what is in sight, among the LODs as an engine may draw them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+from curved_world_addon.formats.pvs import read_pvs, write_pvs
+from curved_world_addon.settings import Settings
+from curved_world_addon.terrain.chunking import mesh_terrain, plan_layout
+from curved_world_addon.visibility.baking import bake_pvs
+
+
+class RayScene:
+    """Triangles that block rays from either side."""
+
+    def __init__(self, vertices, triangles):
+        scenes = pytest.importorskip("embreex.rtcore_scene")
+        meshes = pytest.importorskip("embreex.mesh_construction")
+        self._scene = scenes.EmbreeScene(robust=True)
+        meshes.TriangleMesh(self._scene, vertices.astype("f4"), triangles.astype("i4"))
+
+    def sees(self, eyes, targets, slack=0.01):
+        """Whether nothing lies between each eye and a point `slack` short of its target."""
+        offsets = (targets - eyes).astype("f4")
+        lengths = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
+        origins = np.ascontiguousarray(np.broadcast_to(eyes, offsets.shape), "f4")
+        directions = offsets / np.maximum(lengths, 1e-9)[:, None]
+        reach = np.maximum(lengths - slack, 0).astype("f4")
+        return self._scene.run(origins, directions, dists=reach, query="OCCLUDED") == -1
+
+
+@dataclass
+class Drawn:
+    """One choice of LODs: vertices in both spaces, the surface, and a scene with skirts too."""
+
+    logic: np.ndarray
+    warped: np.ndarray
+    triangles: np.ndarray
+    scene: RayScene
+
+    def points(self, rng, count):
+        """(logic, warped) of every surface vertex, and of `count` points spread over the ground."""
+        corners = self.logic[self.triangles]
+        (ax, ay), (bx, by) = ((corners[:, n, :2] - corners[:, 0, :2]).T for n in (1, 2))
+        areas = np.abs(ax * by - ay * bx)
+        chosen = self.triangles[rng.choice(len(areas), count, p=areas / areas.sum())]
+        weights = rng.dirichlet([1, 1, 1], count)[..., None]
+        used = np.unique(self.triangles)
+        return tuple(
+            np.concatenate([space[used], (space[chosen] * weights).sum(axis=1)])
+            for space in (self.logic, self.warped)
+        )
+
+
+class BakedLevel:
+    """A terrain, meshed and baked under a warp, with its PVS read back from `path`."""
+
+    def __init__(self, terrain, stack, path, **settings):
+        self.terrain, self.stack, self.settings = terrain, stack, Settings(**settings)
+        self.layout = plan_layout(terrain.grid, self.settings)
+        self.chunks = mesh_terrain(terrain, stack, self.layout)
+        self.baked = bake_pvs(terrain, stack, self.layout, self.chunks, self.settings)
+        path.write_bytes(write_pvs(self.baked))
+        self.pvs = read_pvs(path, terrain, stack)
+
+    def coarsest_lods(self, eye):
+        """For each chunk, the last LOD that may be drawn for a logic eye."""
+        bounds = np.array([chunk.warped_bounds for chunk in self.chunks])
+        at = self.stack.warp(eye)
+        distances = np.linalg.norm(np.clip(at, bounds[:, 0], bounds[:, 1]) - at, axis=1)
+        return np.searchsorted(self.layout.distances, distances, side="right") - 1
+
+    def draw(self, levels):
+        lods = [chunk.lods[level] for chunk, level in zip(self.chunks, levels, strict=True)]
+        starts = np.cumsum([0, *(len(lod.positions) for lod in lods)])[:-1]
+        logic = np.concatenate([lod.positions for lod in lods])
+        surface, skirts = (
+            np.concatenate([getattr(lod, name) + at for lod, at in zip(lods, starts, strict=True)])
+            for name in ("triangles", "skirt_triangles")
+        )
+        warped = self.stack.warp(logic)
+        return Drawn(logic, warped, surface, RayScene(warped, np.concatenate([surface, skirts])))
+
+    def eyes_in(self, view_cell, rng, count):
+        """Logic eyes in a view cell: at its top corners, at its top, and at any height."""
+        shares = np.concatenate([[[0, 0], [0, 1], [1, 0], [1, 1]], rng.random((count - 4, 2))])
+        low = np.multiply(view_cell, self.pvs.view.size)
+        high = np.minimum(low + self.pvs.view.size, self.terrain.grid.cells) - 1e-5
+        cells = low + (high - low) * shares
+        heights = np.full(count, self.settings.eye_height)
+        low_eyes = slice(4, None, 3)
+        heights[low_eyes] = rng.uniform(2 * self.settings.tolerance, heights[low_eyes])
+        return self.terrain.grid.points(cells, self.terrain.surface(cells) + heights)
+
+    def judge(self, rng, cells=10, eyes=8, points=20_000, view_cells=None):
+        """(wrong culls, culled, hidden): counts of rays from eyes in some view cells."""
+        counts = np.zeros(3, int)
+        if view_cells is None:
+            view_cells = rng.integers(self.pvs.view.counts, size=(cells, 2))
+        for number, view_cell in enumerate(view_cells):
+            chosen = self.eyes_in(view_cell, rng, eyes)
+            levels = np.min([self.coarsest_lods(eye) for eye in chosen], axis=0)
+            drawn = self.draw(rng.integers(levels + 1) if number % 2 else levels)
+            logic, warped = drawn.points(rng, points)
+            for eye in chosen:
+                culled = ~self.pvs.is_visible(eye, logic)
+                seen = drawn.scene.sees(self.stack.warp(eye), warped)
+                counts += (culled & seen).sum(), culled.sum(), (~seen).sum()
+        return tuple(counts)
