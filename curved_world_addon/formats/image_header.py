@@ -112,7 +112,8 @@ def _exr(file: BinaryIO, file_size: int, name: str) -> Header:
         )
 
     # The table of the blocks' offsets ends where the first block starts.
-    offsets, first = [], file_size
+    offsets: list[int] = []
+    first = file_size
     while file.tell() < first:
         offsets += _unpack(file, "<Q")
         first = min(first, offsets[-1])

@@ -245,9 +245,11 @@ def write_compressed(path, levels):
     elif path.name == "zip.exr":
         image = bpy.data.images.new("", *levels.shape[::-1], float_buffer=True, is_data=True)
         image.pixels = np.repeat(levels[::-1], 4).tolist()
-        image.file_format = "OPEN_EXR"
-        image.save(filepath=str(path))
-        bpy.data.images.remove(image)
+        scene = bpy.data.scenes.new("")
+        output = scene.render.image_settings
+        output.file_format, output.color_depth, output.exr_codec = "OPEN_EXR", "32", "ZIP"
+        image.save_render(str(path), scene=scene)
+        bpy.data.batch_remove([image, scene])
     else:
         write_png(path, levels) if path.suffix == ".png" else write_tiff(path, levels, deflate=True)
     return path
