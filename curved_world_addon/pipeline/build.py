@@ -74,7 +74,9 @@ class _Build:
         share = _CHUNKS_SHARE if bakes_pvs else 1
         layout = plan_layout(zone.terrain.grid, settings)
         meshing = progress("Meshing chunks", 0, share / 2)
-        chunks = mesh_terrain(zone.terrain, zone.stack, layout, settings.threads, meshing)
+        chunks = mesh_terrain(
+            zone.terrain, zone.stack, layout, settings.threads, meshing, zone.following
+        )
 
         def write(chunk: ChunkMeshes) -> Record:
             name = f"{folder}/chunks/x{chunk.index[0]}_y{chunk.index[1]}.chunk"

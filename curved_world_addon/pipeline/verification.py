@@ -8,6 +8,7 @@ from ..arrays import Floats, Ints
 from ..formats.world import Chunk, World, Zone
 from ..parallel import map_threads
 from ..terrain.meshes import CELL, ChunkMeshes, Lod
+from ..terrain.roaming import centred_on, local_part
 
 _NEIGHBOURS = ((1, 0), (0, 1))
 
@@ -76,8 +77,15 @@ def _check_lod(zone: Zone, chunk: ChunkMeshes, lod: Lod) -> Iterator[str]:
     weights[0] = 0.5, 0.5, 0
     places = np.einsum("stk,ktd->std", weights, [a, b, c])
     source = layout.grid.points(places, terrain.surface(places))
+    stack, in_view = zone.stack, np.True_
+    if zone.following:  # stand on one of the chunk's corners, under the tightest radius
+        x, y, _ = local_part(stack).warp(logic[0])
+        stack = centred_on(stack, x, y, zone.following.tightest_radius)
+        warped = stack.warp(logic)
+        reach = np.linalg.norm((logic - logic[0])[:, :2], axis=1)[lod.triangles].max(axis=1)
+        in_view = reach <= zone.following.draw_distance
     drawn = np.einsum("stk,ktd->std", weights, warped.take(lod.triangles.T, axis=0))
-    error = np.sqrt(np.square(zone.stack.warp(source) - drawn).sum(axis=-1).max())
+    error = np.sqrt((np.square(stack.warp(source) - drawn).sum(axis=-1) * in_view).max())
     if error > lod.tolerance + layout.height_step:
         yield f"strays {error:.3f} m from the terrain, past its tolerance of {lod.tolerance:g} m"
 

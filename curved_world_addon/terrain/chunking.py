@@ -1,8 +1,14 @@
 """From a heightfield to chunks with LODs, skirts and bounds."""
 
+from collections.abc import Callable
+from functools import partial
+from operator import call
+from typing import Any
+
 import numpy as np
 
-from ..arrays import Ints
+from ..arrays import Floats, Ints
+from ..level import Following
 from ..parallel import Progress, map_threads, no_progress, part_of
 from ..settings import Settings
 from ..warp.stack import WarpStack
@@ -12,10 +18,12 @@ from .heightfield import Grid, Heightfield
 from .meshes import ChunkMeshes, Layout, Lod
 from .normals import Slopes
 from .ranks import rank_vertices
+from .roaming import bound_roaming, local_part, places_in_view, tightest_part
 from .skirts import Skirts, hang_skirts
 from .survey import Batch, Survey
 
 _LARGE_WORLD = 8192  # metres
+_EARLY_BATCHES = 12
 
 
 def plan_layout(grid: Grid, settings: Settings) -> Layout:
@@ -38,24 +46,42 @@ def mesh_terrain(
     layout: Layout,
     threads: int = 0,
     progress: Progress = no_progress,
+    following: Following | None = None,
 ) -> list[ChunkMeshes]:
     """The chunks that have ground, row by row. The warp must not fold the terrain."""
     survey = Survey(terrain, layout, threads)
-    ranks = rank_vertices(survey, stack, threads, part_of(progress, 0, 0.5))
-    skirts = hang_skirts(survey, stack, ranks)
-    logic_bounds, warped_bounds = chunk_bounds(survey, stack, skirts)
+    fixed, roaming = stack, None
+    if following:
+        fixed, boxes = local_part(stack), survey.tile_boxes[:, survey.tile_has_ground]
+        heights = fixed.warp(layout.grid.points(boxes[..., :2], boxes[..., 2]))[..., 2]
+        places = places_in_view(layout.grid, following, heights)
+        roaming = bound_roaming(tightest_part(stack, following), places)
+    ranks = rank_vertices(survey, fixed, roaming, threads, part_of(progress, 0, 0.5))
     slopes = Slopes(terrain)
 
-    def mesh_batch(batch: Batch) -> list[ChunkMeshes]:
-        surface = extract(survey, ranks, slopes, batch)
+    def finish(batch: Batch, surface: Surface) -> list[ChunkMeshes]:
         levels = [_lods(layout, batch, surface, *numbered) for numbered in enumerate(skirts)]
+        bounds = logic_bounds[batch.row], warped_bounds[batch.row]
         return [
-            ChunkMeshes(
-                (x, batch.row), lods, logic_bounds[batch.row, x], warped_bounds[batch.row, x]
-            )
+            ChunkMeshes((x, batch.row), lods, bounds[0][x], bounds[1][x])
             for x, lods in zip(batch.columns, zip(*levels, strict=True), strict=True)
             if len(lods[0].triangles)
         ]
+
+    def borders() -> tuple[list[Skirts], Floats, Floats]:
+        skirts = hang_skirts(survey, fixed, ranks, roams=roaming is not None)
+        return skirts, *chunk_bounds(survey, stack, skirts)
+
+    # The skirts are one job for the whole map, so the first surfaces are extracted beside it.
+    early = survey.batches[:_EARLY_BATCHES]
+    jobs: list[Callable[[], Any]] = [borders]
+    jobs += [partial(extract, survey, ranks, slopes, batch) for batch in early]
+    (skirts, logic_bounds, warped_bounds), *surfaces = map_threads(call, jobs, threads)
+    ready = dict(zip(early, surfaces, strict=True))
+    del surfaces
+
+    def mesh_batch(batch: Batch) -> list[ChunkMeshes]:
+        return finish(batch, ready.pop(batch, None) or extract(survey, ranks, slopes, batch))
 
     batches = map_threads(mesh_batch, survey.batches, threads, part_of(progress, 0.5, 1))
     return [chunk for batch in batches for chunk in batch]
@@ -74,15 +100,17 @@ def _lods(layout: Layout, batch: Batch, surface: Surface, level: int, skirts: Sk
     kept_starts = np.searchsorted(kept, surface.vertex_starts)
     starts = kept_starts + post_starts - posts.start
     feet = kept_starts[post_chunks + 1] + np.arange(len(tops))
-    sources = np.insert(kept, kept_starts[post_chunks + 1], tops)
+    runs = zip(_slices(kept_starts), _slices(post_starts - posts.start), strict=True)
+    sources = np.concatenate([part for own, post in runs for part in (kept[own], tops[post])])
     lattice = surface.lattice.take(sources, axis=1)
     lattice[2, feet] = skirts.feet[posts]
     normals = surface.packed_normals.take(sources, axis=1)
     numbers = np.empty(len(surface.ranks), np.int32)
-    numbers[kept] = np.arange(len(kept)) - kept_starts[:-1].repeat(np.diff(kept_starts))
+    counting = np.arange(np.diff(kept_starts).max(), dtype=np.int32)
+    numbers[kept] = np.concatenate([counting[:count] for count in np.diff(kept_starts)])
 
     drawn = np.flatnonzero((surface.first_lods <= level) & (surface.stop_lods > level))
-    triangles = numbers.take(surface.triangles.take(drawn, axis=0))
+    triangles = numbers.take(surface.triangles.take(drawn, axis=1)).T
     triangle_starts = np.searchsorted(drawn, surface.triangle_starts)
 
     wall_starts = np.searchsorted(skirts.triangle_posts, post_starts)

@@ -29,7 +29,7 @@ class Surface:
     order_keys: Ints
     packed_normals: Ints
     ranks: Ints
-    #: (m, 3) into the vertices.
+    #: (3, m) into the vertices.
     triangles: Ints
     triangle_starts: Ints
     #: Each triangle is in the LODs from `first_lods` up to, but without, `stop_lods`.
@@ -55,7 +55,7 @@ def extract(survey: Survey, ranks: Ranks, slopes: Slopes, batch: Batch) -> Surfa
     # Try the four triangles that each vertex is the apex of.
     apexes = vertices.repeat(4)
     first = sample_ranks.take(apexes + tables.to_middle.take(sample, axis=0).ravel())
-    first &= tables.rank_mask.take(sample, axis=0).ravel()
+    np.bitwise_and(first, tables.rank_mask.take(sample, axis=0).ravel(), out=first)
     stop = vertex_ranks.repeat(4)
     used = np.flatnonzero(first < stop)
     apex = used >> 2
@@ -63,17 +63,17 @@ def extract(survey: Survey, ranks: Ranks, slopes: Slopes, batch: Batch) -> Surfa
     numbers[vertices] = np.arange(len(vertices), dtype=np.int32)
     slot = (sample.take(apex) << 2) + (used & 3)
     at_apex = apexes.take(used)
-    triangles = np.empty((len(used), 3), np.int32)
+    triangles = np.empty((3, len(used)), np.intp)
     for corner in (0, 1):
-        triangles[:, corner] = numbers.take(at_apex + tables.to_corners[corner].take(slot))
-    triangles[:, 2] = apex
+        triangles[corner] = numbers.take(at_apex + tables.to_corners[corner].take(slot))
+    triangles[2] = apex
     first, stop = first.take(used), stop.take(used)
 
     row = sample // (size + 1)
     column = sample - row * (size + 1)
     keys = order_keys(chunk, column << SUBDIVISION_BITS, row << SUBDIVISION_BITS)
     if len(ranks.between) or survey.holes_of(batch).any():
-        return _reshape(survey, ranks, slopes, batch, keys[triangles.T], first, stop)
+        return _reshape(survey, ranks, slopes, batch, keys[triangles], first, stop)
 
     map_column, map_row = column + (chunk + batch.columns.start) * size, row + batch.row * size
     lattice = np.empty((3, len(vertices)), np.int32)
@@ -129,8 +129,8 @@ def _reshape(
     )
 
     order = np.argsort(corners[2], kind="stable")
-    keys, numbers = np.unique(corners[:, order].T.ravel(), return_inverse=True)
-    triangles = numbers.reshape(-1, 3).astype(np.int32)
+    keys, numbers = np.unique(corners[:, order].ravel(), return_inverse=True)
+    triangles = numbers.reshape(3, -1)
     chunk, column, row = unpack(keys)
     cells = cells_at(on_map(keys))
     lattice = np.stack([column, row, survey.steps_at(cells)]).astype(np.int32)
@@ -142,7 +142,7 @@ def _reshape(
         encode_normals(*slopes.at(cells)),
         ranks.at(on_map(keys)),
         triangles,
-        np.searchsorted(triangles[:, 2], starts),
+        np.searchsorted(triangles[2], starts),
         first[order],
         stop[order],
     )

@@ -1,19 +1,21 @@
 """Checks a terrain against its warp: closes loops, trims a planet's far pole, refuses folds."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..level import ZoneSource
+from ..level import Following, ZoneSource
 from ..warp.evaluation import evaluate
 from ..warp.expression import POSITION, Program
 from ..warp.folds import folded_by, past_pole, unfolded
 from ..warp.kernels import Bend, Kernel, Spherify
 from ..warp.stack import WarpStack
-from .closing import close
+from .closing import close, with_dome_images
 from .heightfield import Heightfield, cells_touching
+from .roaming import local_part, places_in_view, tightest_part
 
 _PROBES_A_SIDE = 128
 _SEAM_STEP = 0.005  # metres: what rounding heights does anyway
@@ -21,6 +23,8 @@ _SEAM_STEP = 0.005  # metres: what rounding heights does anyway
 
 def fit_zone(zone: ZoneSource) -> tuple[ZoneSource, list[str]]:
     """The zone as it will be built, and notes on what that changed or found."""
+    if zone.following:
+        return _fit_following(zone, zone.following)
     closure = close(zone.stack, zone.terrain.grid)
     stack, terrain = closure.stack, replace(zone.terrain, wraps=closure.wraps)
     notes = [*closure.notes, *_seam_notes(terrain)]
@@ -30,6 +34,26 @@ def fit_zone(zone: ZoneSource) -> tuple[ZoneSource, list[str]]:
         refuse_folds(stack, probes)
         notes += trimmed + _overlap_notes(terrain, stack, probes)
     return replace(zone, stack=stack, terrain=terrain), notes
+
+
+def _fit_following(zone: ZoneSource, following: Following) -> tuple[ZoneSource, list[str]]:
+    if not (0 < following.draw_distance < math.inf and 0 < following.tightest_radius < math.inf):
+        raise InputError("A following zone needs a draw distance and a tightest radius above 0.")
+    terrain = replace(zone.terrain, wraps=following.wraps)
+    stack = with_dome_images(zone.stack, terrain.grid, terrain.wraps)
+    fixed, moving = local_part(stack), tightest_part(stack, following)
+    probes = probe_points(terrain, fixed)
+    refuse_folds(fixed, probes)
+    places = places_in_view(terrain.grid, following, fixed.warp(probes)[:, 2])
+    for kernel, local in zip(moving.kernels, moving.in_kernel_frames(places), strict=True):
+        if past_pole(kernel, local).any():
+            radius = abs(kernel.radii[0])
+            raise InputError(
+                f"The draw distance reaches past the far pole of {kernel.label}. Make it at most "
+                f"{math.floor(math.pi * radius)} m, or raise the tightest radius."
+            )
+    refuse_folds(moving, places, " from the player, at its tightest radius")
+    return replace(zone, stack=stack, terrain=terrain), _seam_notes(terrain)
 
 
 def _seam_notes(terrain: Heightfield) -> list[str]:
@@ -114,7 +138,7 @@ def _footprint(kernel: Kernel, level_size: float) -> Floats:
     return evaluate(Program(kernel.from_frame(POSITION)), local)[:, :2]
 
 
-def refuse_folds(stack: WarpStack, points: Floats) -> None:
+def refuse_folds(stack: WarpStack, points: Floats, where: str = "") -> None:
     """Raises an `InputError` if the warp folds any of the logic points (n, 3)."""
     for kernel, local in zip(stack.kernels, stack.in_kernel_frames(points), strict=True):
         folds = np.flatnonzero(folded_by(kernel, local))
@@ -123,7 +147,7 @@ def refuse_folds(stack: WarpStack, points: Floats) -> None:
             radii = zip(kernel.radius_names, unfolded(kernel, local).radii, strict=True)
             cure = " and ".join(f"{name.replace('_', ' ')} of {r:.10g} m" for name, r in radii)
             raise InputError(
-                f"{kernel.label} folds the level inside out at ({x:.0f}, {y:.0f}, {z:.0f}). "
+                f"{kernel.label} folds the level inside out at ({x:.0f}, {y:.0f}, {z:.0f}){where}. "
                 f"A {cure} would work."
             )
 

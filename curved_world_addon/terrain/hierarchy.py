@@ -59,6 +59,9 @@ class Hierarchy:
         #: (2, samples): the triangles that are split at each sample.
         self.split_at = _grouped(middles, self.samples, 2).T.copy()
 
+        #: (3, count): the corners of every triangle of the tiers.
+        self.corners = np.concatenate([np.stack(tier) for tier in splittable[::-1]], axis=1)
+
         # What follows is listed by apex, four slots to a sample, as offsets from the apex.
         a, b, c = (np.concatenate(corners) for corners in zip(*generations, strict=True))
         slots = _grouped(c, self.samples, 4)
@@ -92,5 +95,5 @@ def _weights(tier_count: int) -> list[Floats]:
         a, b, c = held.T
         weights.append(np.repeat(c, 2)[:, None])
         in_parent = np.stack([b + c / 2, c / 2, a, c / 2, a + c / 2, b], axis=1).reshape(-1, 3)
-        held = np.concatenate([np.float32([[0.5, 0.5, 0]]), in_parent])
+        held = np.concatenate([np.array([[0.5, 0.5, 0]], np.float32), in_parent])
     return weights

@@ -7,22 +7,27 @@ with no look-ups. What the warp adds between samples comes from `sag`.
 A vertex's rank is the number of LODs that have it: LOD n has the vertices of rank above n.
 """
 
+import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..warp.evaluation import evaluate_axes
 from ..warp.expression import Program
 from ..warp.stack import WarpStack
 from .hierarchy import Hierarchy, hierarchy
 from .lattice import keys_of
 from .meshes import CELL, Layout
+from .roaming import Roaming
 from .sag import measure_sag, model_sag, trace_from_grid
 from .survey import Batch, Survey, cells_of
 
 _FLOAT32_NOISE = 16 * 2.0**-24  # of the largest coordinate, over a warp and its residuals
 _NEGLIGIBLE = 0.1  # of the tolerance
+_NARROW = 48
+_FIRST_PRUNED_TIER = 4  # below it, looking for triangles to skip costs more than it saves
 
 
 def rank_of(errors: Floats, layout: Layout) -> Ints:
@@ -41,40 +46,48 @@ class BatchErrors:
 
 
 class ErrorMeter:
-    def __init__(self, survey: Survey, stack: WarpStack) -> None:
+    def __init__(self, survey: Survey, stack: WarpStack, roaming: Roaming | None) -> None:
+        self._roaming = roaming
+        self._in_3d = bool(stack.kernels or roaming)
         self._survey, self._stack, self._layout = survey, stack, survey.layout
         self._tables = hierarchy(survey.layout.chunk_cells)
         self._model = model_sag(survey, stack)
         self._program = Program(trace_from_grid(survey.layout.grid, stack))
 
         largest = np.abs(survey.tile_heights).max()
-        if stack.kernels:
+        if self._in_3d:
             corners = survey.tile_boxes[:, ::4, ::4]
             logic = survey.layout.grid.points(corners[..., :2], corners[..., 2])
             places = logic, stack.warp(logic), [vars(k)["centre"] for k in stack.kernels]
-            largest = max(largest, *(np.abs(points).max() for points in places))
+            largest = max(largest, *(np.abs(points).max(initial=0) for points in places))
         single = largest * _FLOAT32_NOISE < _NEGLIGIBLE / 3 * self._layout.tolerances[0]
-        self._dtype = np.float32 if single else np.float64
-        self._noise = float(largest) * _FLOAT32_NOISE if single and stack.kernels else 0.0
+        self._dtype: type[np.floating[Any]] = np.float32 if single else np.float64
+        self._noise = float(largest) * _FLOAT32_NOISE if single and self._in_3d else 0.0
 
     def measure(self, batch: Batch) -> BatchErrors:
         survey, tables, count = self._survey, self._tables, len(batch.columns)
         # The chunk is the last axis throughout, so that one index fetches a value for each.
         steps = survey.samples_of(survey.steps, batch).transpose(1, 2, 0).astype(self._dtype, "C")
         margin, sagging = self._half_cell_errors(batch, steps)
-        if self._stack.kernels:
+        if self._in_3d:
             channels, unit = self._warped(batch, steps), 1.0
         else:
             channels, unit = steps.reshape(1, -1, count), self._layout.height_step
         limit = self._layout.tolerances[-1] / unit
         errors = _triangle_errors(tables, channels, (margin + self._noise) / unit, limit)
-        ranks = rank_of(errors * unit, self._layout)
-
         holes = survey.holes_of(batch)
+        if self._roaming:
+            corners = (channels[:, t].swapaxes(0, 1) for t in (tables.corners, tables.finest))
+            errors[:-1] = self._roaming.worst(errors[:-1], next(corners))
+            rounded = margin + self._noise + self._model.stretch.max() * self._layout.height_step
+            doubtful = rank_of(self._roaming.worst(rounded, next(corners)), self._layout) > 0
+            doubtful &= ~holes.reshape(-1, count)[tables.finest_cells]
+            sagging = self._keys_of(batch, *np.nonzero(doubtful))
         if holes.any():
-            _split_along_rims(tables, ranks, holes, len(self._layout.tolerances))
-        at_samples = np.maximum(*(ranks.take(which, axis=0) for which in tables.split_at))
-        return BatchErrors(at_samples.T.reshape(count, *steps.shape[:2]), sagging)
+            _split_along_rims(tables, errors, holes)
+        at_samples = np.maximum(*(errors.take(which, axis=0) for which in tables.split_at))
+        ranks = rank_of(at_samples * unit, self._layout)
+        return BatchErrors(ranks.T.reshape(count, *steps.shape[:2]).copy(), sagging)
 
     def _warped(self, batch: Batch, steps: Floats) -> Floats:
         """(3, sample, chunk) warped positions."""
@@ -104,8 +117,8 @@ class ErrorMeter:
 
         sag = np.zeros(1)
         if self._stack.kernels:
-            rises = (np.abs(np.diff(steps, axis=axis)).max(axis=0).max(axis=0) for axis in (0, 1))
-            sag = bound(sum(rises, np.zeros(1)))
+            north, east = (np.abs(np.diff(steps, axis=axis)).max(axis=0) for axis in (0, 1))
+            sag = bound(north.max(axis=0) + east.max(axis=0))
         flipped = survey.terrain.flipped
         if flipped is None and not rough.any() and sag.max() < _NEGLIGIBLE * layout.tolerances[0]:
             return (sag + rounding).astype(self._dtype)[None], np.empty((3, 0), np.int64)
@@ -126,11 +139,15 @@ class ErrorMeter:
             for cells in ((sag + rounding).astype(self._dtype), doubtful)
         )
         half_cell, chunk = np.nonzero(doubtful)
-        row, column = np.divmod(self._tables.finest[:, half_cell], layout.chunk_cells + 1)
-        column += (chunk + batch.columns.start) * layout.chunk_cells
-        keys = keys_of(column * CELL, (row + batch.row * layout.chunk_cells) * CELL)
+        keys = self._keys_of(batch, half_cell, chunk)
         errors[half_cell, chunk] = measured = measure_sag(survey, self._stack, keys)
         return errors, keys[:, rank_of(measured, layout) > 0]
+
+    def _keys_of(self, batch: Batch, half_cell: Ints, chunk: Ints) -> Ints:
+        size = self._layout.chunk_cells
+        row, column = np.divmod(self._tables.finest[:, half_cell], size + 1)
+        column += (chunk + batch.columns.start) * size
+        return keys_of(column * CELL, (row + batch.row * size) * CELL)
 
     def _flipped_of(self, batch: Batch) -> Floats:
         size, flipped = self._layout.chunk_cells, self._survey.terrain.flipped
@@ -144,52 +161,64 @@ class ErrorMeter:
 def _triangle_errors(tables: Hierarchy, channels: Floats, margin: Floats, limit: float) -> Floats:
     """(triangle + 1, chunk) errors, from (channel, sample, chunk) positions.
 
-    `margin` is added for what lies between samples. An error that is known to reach `limit`,
-    itself or through a child, may be given as infinite.
+    `margin` is added for what lies between samples. A triangle with a child whose error reaches
+    `limit` is split at every LOD anyway, so its own may be given as infinite.
     """
     depth, _, count = channels.shape
-    errors = np.full((tables.count + 1, count), np.inf, channels.dtype)
-    errors[-1] = 0
-    residuals = np.empty((depth, 0), channels.dtype)
-    buffers = np.empty((2, depth, tables.count * count + 2 * count), channels.dtype)
-    open_children = np.ones((2, 1), bool)
+    errors = np.full((tables.count + 1) * count, np.inf, channels.dtype)
+    errors[-count:] = 0
+    margin = np.tile(margin.ravel(), len(tables.finest_cells) // 2 // len(margin) or 1)
+    buffers = np.empty((2, depth * len(errors) + 2 * depth * count), channels.dtype)
+    residuals = np.empty((depth, 0, 0), channels.dtype)
+    live: Ints | slice = slice(None)  # which of the tier's triangles `residuals` is kept for
     first = 0
     for number, tier in enumerate(tables.tiers):
         width, held = len(tier.middle) * count, len(tier.middle_weights)
-        children = residuals.reshape(depth, held, width)
-        residuals = buffers[number % 2, :, : (held + 1) * width].reshape(depth, held + 1, width)
-        ends = channels.take(tier.a, axis=1)
-        ends += channels.take(tier.b, axis=1)
-        ends *= -0.5
-        ends += channels.take(tier.middle, axis=1)
-        residuals[:, 0] = at_middle = ends.reshape(depth, width)
+        if number >= _FIRST_PRUNED_TIER:
+            usable = errors[first - 2 * width : first] < limit
+            chosen = np.flatnonzero(usable[:width] & usable[width:])
+            if not len(chosen):
+                break
+            if isinstance(live, np.ndarray) or len(chosen) < width / 2:
+                pairs = np.append(chosen, chosen + width)
+                pairs = np.searchsorted(live, pairs) if isinstance(live, np.ndarray) else pairs
+                residuals, live = residuals.take(pairs, axis=2), chosen
+
+        at_middle = channels.take(tier.a, axis=1)
+        at_middle += channels.take(tier.b, axis=1)
+        at_middle *= -0.5
+        at_middle += channels.take(tier.middle, axis=1)
+        at_middle = at_middle.reshape(depth, width)[:, live]
+        shape = depth, held + 1, at_middle.shape[1]
+        children = residuals.reshape(depth, held, shape[2])
+        residuals = buffers[number % 2, : math.prod(shape)].reshape(shape)
+        if shape[2] < _NARROW:  # so that NumPy's inner loops run along the longer axis
+            residuals = residuals.reshape(depth, -1, held + 1).swapaxes(1, 2)
+        residuals[:, 0] = at_middle
         np.multiply(at_middle[:, None], tier.middle_weights, out=residuals[:, 1:])
         residuals[:, 1:] += children
 
-        if depth == 1:
-            worst = np.maximum(residuals[0].max(axis=0), -residuals[0].min(axis=0))
-        else:
-            worst = np.sqrt(np.einsum("ijk,ijk->jk", residuals, residuals).max(axis=0))
-        if len(margin) > 1:
-            margin = np.maximum(*margin.reshape(2, -1, count))
-        own = errors[first : first + len(tier.middle)]
-        np.add(worst.reshape(-1, count), margin, out=own)
-        first += len(tier.middle)
-        open_children = (own.ravel() < limit) & open_children[0] & open_children[1]
-        if not open_children.any():
-            break
-        open_children = open_children.reshape(2, -1)
-    return errors
+        margin = np.maximum(margin[:width], margin[-width:])
+        errors[first : first + width][live] = _longest(residuals) + margin[live]
+        first += width
+    return errors.reshape(-1, count)
 
 
-def _split_along_rims(tables: Hierarchy, ranks: Ints, holes: Ints, top: int) -> None:
-    """Gives rank `top` to triangles that are partly hole, and rank 0 to those that are all hole."""
+def _longest(vectors: Floats) -> Floats:
+    """(n,) the greatest length in each column of (channel, k, n)."""
+    if len(vectors) == 1:
+        return np.abs(vectors[0]).max(axis=0)
+    return np.sqrt(np.einsum("ijk,ijk->jk", vectors, vectors).max(axis=0))
+
+
+def _split_along_rims(tables: Hierarchy, errors: Floats, holes: Bools) -> None:
+    """Makes triangles that are partly hole always split, and those that are all hole never."""
     some = every = holes.reshape(-1, holes.shape[-1]).take(tables.finest_cells, axis=0)
     first = 0
     for tier in tables.tiers:
         half = len(tier.middle)
         some, every = some[:half] | some[half:], every[:half] & every[half:]
-        own = ranks[first : first + half]
-        own[some] = top
+        own = errors[first : first + half]
+        own[some] = np.inf
         own[every] = 0
         first += half

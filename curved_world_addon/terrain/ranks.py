@@ -19,6 +19,7 @@ from .hierarchy import split
 from .lattice import cells_at, keys_of, places_of
 from .lod_errors import ErrorMeter, rank_of
 from .meshes import CELL, SUBDIVISION_BITS
+from .roaming import Roaming
 from .sag import measure_sag
 from .survey import Survey
 
@@ -64,10 +65,14 @@ class Ranks:
         return np.append(keys_of(along, across) if axis else keys_of(across, along), between)
 
 
-def rank_vertices(survey: Survey, stack: WarpStack, threads: int, progress: Progress) -> Ranks:
+def rank_vertices(
+    survey: Survey, stack: WarpStack, roaming: Roaming | None, threads: int, progress: Progress
+) -> Ranks:
     layout, size = survey.layout, survey.layout.chunk_cells
     top = len(layout.tolerances)
-    measured = map_threads(ErrorMeter(survey, stack).measure, survey.batches, threads, progress)
+    measured = map_threads(
+        ErrorMeter(survey, stack, roaming).measure, survey.batches, threads, progress
+    )
     samples = np.zeros(survey.steps.shape, np.uint8)
     for batch, errors in zip(survey.batches, measured, strict=True):
         for first in (0, 1):  # neighbours share samples, so write alternate chunks together
@@ -78,7 +83,7 @@ def rank_vertices(survey: Survey, stack: WarpStack, threads: int, progress: Prog
 
     sagging = np.concatenate([errors.sagging for errors in measured], axis=1)
     ranks = Ranks(samples, np.empty(0, np.int64), np.empty(0, np.uint8))
-    ranks.raise_to(*_subdivide(survey, stack, sagging, threads))
+    ranks.raise_to(*_subdivide(survey, stack, roaming, sagging, threads))
     while True:
         _pass_up_within_cells(ranks, layout.grid.cells)
         _pass_up_between_samples(samples, size)
@@ -101,17 +106,22 @@ def _keep_hole_rims(survey: Survey, samples: Ints, top: int) -> None:
         samples[: rim.shape[0], : rim.shape[1]][rim] = top
 
 
-def _subdivide(survey: Survey, stack: WarpStack, corners: Ints, threads: int) -> tuple[Ints, Ints]:
+def _subdivide(
+    survey: Survey, stack: WarpStack, roaming: Roaming | None, corners: Ints, threads: int
+) -> tuple[Ints, Ints]:
     """Splits triangles until each is within tolerance. Returns the new vertices and their ranks."""
     layout = survey.layout
-    keys, ranks = [np.empty(0, np.int64)], [np.empty(0, np.uint8)]
+    keys: list[Ints] = [np.empty(0, np.int64)]
+    ranks: list[Ints] = [np.empty(0, np.uint8)]
     for _ in range(2 * SUBDIVISION_BITS):
         if not corners.size:
             return np.concatenate(keys), np.concatenate(ranks)
         if corners.shape[1] > MAX_SUBDIVIDED_TRIANGLES:
             break
         blocks = np.split(corners, range(_BLOCK, corners.shape[1], _BLOCK), axis=1)
-        sags = map_threads(lambda block: measure_sag(survey, stack, block), blocks, threads)
+        sags = map_threads(
+            lambda block: measure_sag(survey, stack, block, roaming), blocks, threads
+        )
         rank = rank_of(np.concatenate(sags), layout)
         a, b, c = corners[:, rank > 0]
         keys.append((a + b) >> 1)

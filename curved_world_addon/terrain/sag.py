@@ -17,6 +17,7 @@ from ..warp.intervals import may_crease
 from ..warp.stack import WarpStack
 from .heightfield import Grid
 from .lattice import cells_at
+from .roaming import Roaming
 from .survey import Survey
 
 # Derivatives are sampled, at most a `detail_length` from any point that they stand for.
@@ -75,7 +76,9 @@ def model_sag(survey: Survey, stack: WarpStack) -> SagModel:
     return SagModel(coefficients * _CURVATURE_SAFETY, z * _STRETCH_SAFETY, rough)
 
 
-def measure_sag(survey: Survey, stack: WarpStack, corners: Ints) -> Floats:
+def measure_sag(
+    survey: Survey, stack: WarpStack, corners: Ints, roaming: Roaming | None = None
+) -> Floats:
     """A bound in metres for triangles (3, n) of lattice keys, and for any part of one.
 
     The error of a parabola or of a crease is at most twice the worst at the middle of a side.
@@ -97,4 +100,4 @@ def measure_sag(survey: Survey, stack: WarpStack, corners: Ints) -> Floats:
     length = np.linalg.norm((logic[0] - logic[1])[:, :2], axis=-1)
     if length.max(initial=0) > stack.detail_length:
         sag[length > stack.detail_near(middles[0], length)] = np.inf
-    return sag
+    return roaming.worst(sag, warped.swapaxes(1, 2)) if roaming else sag

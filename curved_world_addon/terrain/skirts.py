@@ -93,7 +93,7 @@ def _list_sides(survey: Survey, ranks: Ranks) -> _Sides:
     return _Sides(side, side >> 2, keys, axis == far, rising, axis, ranks.at(keys), walled)
 
 
-def _lines(sides: _Sides, values: Floats, lods: int) -> Floats:
+def _lines(sides: _Sides, values: Floats | Ints, lods: int) -> Floats:
     """(lod, vertex, ...) `values`, as each LOD's straight segments pass LOD 0's vertices."""
     columns = values.reshape(len(values), -1).T
     lines = [
@@ -146,8 +146,8 @@ def _keel(sides: _Sides, steps: Ints, top: int) -> tuple[Ints, Ints, Ints]:
     return keel, before, after
 
 
-def hang_skirts(survey: Survey, stack: WarpStack, ranks: Ranks) -> list[Skirts]:
-    """The skirts of each LOD."""
+def hang_skirts(survey: Survey, stack: WarpStack, ranks: Ranks, roams: bool) -> list[Skirts]:
+    """The skirts of each LOD. `roams` says that further kernels move with the player."""
     layout, sides = survey.layout, _list_sides(survey, ranks)
     lods = len(layout.tolerances)
     steps = survey.steps_at(cells_at(sides.keys))
@@ -181,6 +181,8 @@ def hang_skirts(survey: Survey, stack: WarpStack, ranks: Ranks) -> list[Skirts]:
     # Every line through the keel's vertices sags as the LOD with those vertices does.
     highest = keel + np.maximum(drawn - flat, 0).max(axis=0)
     depth = shared(np.maximum(keel - lowest_flat, highest - lowest_drawn)) * spare
+    if roams:  # the keel may then sag any way, by as much as the coarsest LOD
+        sealed, depth = paired, depth + layout.tolerances[-1] / layout.height_step
     feet = np.where(sealed, keel - np.ceil(depth).astype(np.int64) - _SPARE_STEPS, feet)
 
     column, row = places_of(sides.keys)
@@ -201,10 +203,13 @@ def hang_skirts(survey: Survey, stack: WarpStack, ranks: Ranks) -> list[Skirts]:
             ]
         )
         owners = np.append(walls.repeat(2), floors)
-        triangles = np.where(sides.clockwise[owners, None], triangles[:, ::-1], triangles)
+        turned = np.flatnonzero(sides.clockwise[owners])
+        triangles[turned, 0], triangles[turned, 1] = triangles[turned, 1], triangles[turned, 0]
         order = np.argsort(owners, kind="stable")
-        posts = sides.chunk[kept], places[:, kept], feet[lod, kept], (steps - feet[lod])[kept]
-        skirts.append(Skirts(*posts, triangles[order], post[owners[order]] // 2))
+        own = np.flatnonzero(kept)
+        posts = sides.chunk[own], places.take(own, axis=1), feet[lod, own]
+        faces = triangles.take(order, axis=0), post[owners[order]] // 2
+        skirts.append(Skirts(*posts, steps[own] - feet[lod, own], *faces))
     return skirts
 
 

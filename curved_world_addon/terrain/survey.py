@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Bools, Floats, Ints
 from ..errors import InputError
@@ -114,7 +116,7 @@ def cells_of(cells: Bools, batch: Batch, size: int) -> Bools:
     return band.reshape(size, -1, size).swapaxes(1, 2)
 
 
-def reduce_cells(cells: np.ndarray, size: int, pick: np.ufunc) -> np.ndarray:
+def reduce_cells(cells: NDArray[Any], size: int, pick: np.ufunc) -> NDArray[Any]:
     """`pick` over each block of `size` × `size` entries."""
     rows = pick.reduce(cells.reshape(-1, size, *cells.shape[1:]), axis=1)
     return pick.reduceat(rows, np.arange(0, cells.shape[1], size), axis=1)

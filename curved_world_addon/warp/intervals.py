@@ -100,8 +100,8 @@ def output_ranges(program: Program, low: Floats, high: Floats) -> tuple[Floats, 
 
 def box_bounds(program: Program, low: Floats, high: Floats, cuts: int) -> Floats:
     """(..., 2, outputs) `output_ranges`, tightened by cutting boxes into cuts × cuts columns."""
-    size = (high - low)[..., None, :] / (cuts, cuts, 1)
-    corners = low[..., None, :] + size * list(product(range(cuts), range(cuts), [0]))
+    size: Floats = (high - low)[..., None, :] / (cuts, cuts, 1)
+    corners: Floats = low[..., None, :] + size * list(product(range(cuts), range(cuts), [0]))
     least, most = output_ranges(program, corners, corners + size)
     return np.stack([least.min(axis=-2) - _ROUNDING, most.max(axis=-2) + _ROUNDING], axis=-2)
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from curved_world_addon.arrays import unit
 from curved_world_addon.level import ZoneSource
 from curved_world_addon.settings import Settings
 from curved_world_addon.terrain.chunking import mesh_terrain, plan_layout
@@ -11,13 +12,13 @@ from curved_world_addon.terrain.heightfield import Heightfield
 from curved_world_addon.warp.stack import WarpStack
 
 
-def meshed(terrain, stack=(), **settings):
+def meshed(terrain, stack=(), following=None, **settings):
     """The zone as fitted, and its chunks. Takes heights or a Heightfield, kernels or a stack."""
     terrain = terrain if isinstance(terrain, Heightfield) else Heightfield.from_samples(terrain)
     stack = stack if isinstance(stack, WarpStack) else WarpStack(stack)
-    zone, _ = fit_zone(ZoneSource("test", stack, terrain))
+    zone, _ = fit_zone(ZoneSource("test", stack, terrain, following))
     layout = plan_layout(terrain.grid, Settings(**settings))
-    return zone, mesh_terrain(zone.terrain, zone.stack, layout)
+    return zone, mesh_terrain(zone.terrain, zone.stack, layout, following=following)
 
 
 def joined(lods, skirts=False):
@@ -77,3 +78,38 @@ def first_hits(positions, triangles, origins, directions):
     rays = np.broadcast_arrays(origins, directions)
     hits = scene.run(*(np.ascontiguousarray(r, np.float32) for r in rays), output=1)
     return np.where(hits["geomID"] < 0, -1, hits["primID"]), hits["tfar"]
+
+
+def leaks(zone, chunks, lods, skirts=True, count=6000, seams=()):
+    """How many rays, aimed from above at the borders, first meet a back face or nothing."""
+    rng = np.random.default_rng(0)
+    grid, size = zone.terrain.grid, chunks[0].lods[0].layout.chunk_cells
+    lines = [(axis, at) for axis in (0, 1) for at in range(size, grid.cells[axis], size)]
+    axis, at = np.array(lines + [(axis, 0) for axis in seams])[
+        rng.integers(len(lines) + len(seams), size=count)
+    ].T
+    cells = rng.uniform(0.25, 0.75, (count, 2)) * grid.cells
+    cells[np.arange(count), axis] = at
+    logic = grid.points(cells, zone.terrain.surface(cells))
+    targets = zone.stack.warp(logic) + rng.normal(0, 0.4, (count, 3))
+    up = zone.stack.up(logic)
+
+    positions, triangles = joined([c.lods[n] for c, n in zip(chunks, lods, strict=True)], skirts)
+    warped = zone.stack.warp(positions)
+    eyes = targets + 8 * unit(up + 0.6 * unit(rng.normal(size=(count, 3))))
+    above = zone.stack.unwarp(eyes, logic)
+    wrapped = grid.to_cells(above[:, :2]) % grid.cells
+    clear = above[:, 2] > zone.terrain.surface(wrapped) + 3
+    assert clear.mean() > 0.3
+    eyes, directions = eyes[clear], unit(targets - eyes)[clear]
+    # A ray that goes on into the sky or off the map has not leaked, so keep to those that sink.
+    below = zone.stack.unwarp(eyes + 16 * directions, logic[clear])
+    ends = grid.to_cells(below[:, :2])
+    sinks = below[:, 2] < zone.terrain.surface(ends % grid.cells) - 3
+    hit, _ = first_hits(warped, triangles, eyes, directions)
+    facing = (face_normals(warped, triangles)[hit] * directions).sum(axis=1) < 0
+    return int((sinks & ((hit < 0) | ~facing)).sum())
+
+
+def chessboard(chunks, black, white):
+    return [(black, white)[sum(chunk.index) % 2] for chunk in chunks]

@@ -5,48 +5,12 @@ from itertools import product
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from support.meshes import face_normals, first_hits, joined, meshed, open_edges
+from support.meshes import chessboard, face_normals, joined, leaks, meshed, open_edges
 from support.stacks import STACK_NAMES, named_stacks
 from support.terrains import hills
 
-from curved_world_addon.arrays import unit
 from curved_world_addon.terrain.heightfield import Heightfield
 from curved_world_addon.warp.kernels import Bend, Spherify, Torus
-
-
-def leaks(zone, chunks, lods, skirts=True, count=6000, seams=()):
-    """How many rays, aimed from above at the borders, first meet a back face or nothing."""
-    rng = np.random.default_rng(0)
-    grid, size = zone.terrain.grid, chunks[0].lods[0].layout.chunk_cells
-    lines = [(axis, at) for axis in (0, 1) for at in range(size, grid.cells[axis], size)]
-    axis, at = np.array(lines + [(axis, 0) for axis in seams])[
-        rng.integers(len(lines) + len(seams), size=count)
-    ].T
-    cells = rng.uniform(0.25, 0.75, (count, 2)) * grid.cells
-    cells[np.arange(count), axis] = at
-    logic = grid.points(cells, zone.terrain.surface(cells))
-    targets = zone.stack.warp(logic) + rng.normal(0, 0.4, (count, 3))
-    up = zone.stack.up(logic)
-
-    positions, triangles = joined([c.lods[n] for c, n in zip(chunks, lods, strict=True)], skirts)
-    warped = zone.stack.warp(positions)
-    eyes = targets + 8 * unit(up + 0.6 * unit(rng.normal(size=(count, 3))))
-    above = zone.stack.unwarp(eyes, logic)
-    wrapped = grid.to_cells(above[:, :2]) % grid.cells
-    clear = above[:, 2] > zone.terrain.surface(wrapped) + 3
-    assert clear.mean() > 0.3
-    eyes, directions = eyes[clear], unit(targets - eyes)[clear]
-    # A ray that goes on into the sky or off the map has not leaked, so keep to those that sink.
-    below = zone.stack.unwarp(eyes + 16 * directions, logic[clear])
-    ends = grid.to_cells(below[:, :2])
-    sinks = below[:, 2] < zone.terrain.surface(ends % grid.cells) - 3
-    hit, _ = first_hits(warped, triangles, eyes, directions)
-    facing = (face_normals(warped, triangles)[hit] * directions).sum(axis=1) < 0
-    return int((sinks & ((hit < 0) | ~facing)).sum())
-
-
-def chessboard(chunks, black, white):
-    return [(black, white)[sum(chunk.index) % 2] for chunk in chunks]
 
 
 @pytest.mark.parametrize("name", STACK_NAMES)
