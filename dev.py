@@ -176,16 +176,16 @@ def lint(venv: Path) -> int:
     return max(call(ruff, "check"), call(ruff, "format", "--check"), call(script(venv, "mypy")))
 
 
-def build_zip(python: Path, folder: Path) -> int:
+def build_zip(python: Path, source: Path, folder: Path) -> int:
     """Builds and validates the extension with Blender's own tool, which comes with bpy."""
     locate = "import importlib.util as u; print(u.find_spec('bpy').origin)"
     bpy = Path(probe(python, "-c", locate)[1]).parent
     tool = next(bpy.glob("*/scripts/addons_core/bl_pkg/cli/blender_ext.py"))
-    manifest = (ROOT / "blender_manifest.toml").read_text(encoding="utf-8")
+    manifest = (source / "blender_manifest.toml").read_text(encoding="utf-8")
     version = re.findall(r'^version = "(.+)"', manifest, re.MULTILINE)[0]
     archive = folder.resolve() / f"curved_world-{version}.zip"
     folder.mkdir(parents=True, exist_ok=True)
-    built = call(python, tool, "build", "--source-dir", ROOT, "--output-filepath", archive)
+    built = call(python, tool, "build", "--source-dir", source, "--output-filepath", archive)
     return built or call(python, tool, "validate", archive)
 
 
@@ -204,7 +204,8 @@ def main() -> int:
     if job == "lint":
         return lint(venv)
     if job == "zip":
-        return build_zip(script(venv, "python"), Path(arguments[0]) if arguments else ROOT / "dist")
+        folder = Path(arguments[0]) if arguments else ROOT / "dist"
+        return build_zip(script(venv, "python"), ROOT, folder)
     if job == "demo":
         arguments = ["demo", "--out", str(ROOT / "build" / "demo"), *arguments]
     return 0 if job == "setup" else call(script(venv, "curved-world"), *arguments, cwd=Path.cwd())

@@ -92,14 +92,11 @@ def kernel_prefixes(stack: WarpStack) -> list[str]:
 
 def print_stack(stack: WarpStack, dialect: Dialect) -> str:
     """The source code of the warp and its normals. Parameters are in Blender's axes."""
-    prefixes, baked = iter(kernel_prefixes(stack)), {}
-
-    def bind(kernel: Kernel) -> Values:
-        prefix = next(prefixes)
-        baked.update({f"{prefix}_{name}": value for name, value in kernel.parameters().items()})
-        return {name: Expr(f"{prefix}_{name}") for name in kernel.parameters()}
-
-    warped = stack.trace(POSITION, bind)
+    warped: Vector = POSITION
+    baked: dict[str, float] = {}
+    for kernel, prefix in zip(stack.kernels, kernel_prefixes(stack), strict=True):
+        baked |= {f"{prefix}_{name}": value for name, value in kernel.parameters().items()}
+        warped = _displaced(kernel, warped, {n: Expr(f"{prefix}_{n}") for n in kernel.parameters()})
     used = {step.name for step in Program(warped).steps}
     parameters = [
         dialect.parameter.format(name=name, value=_number(value, dialect)) + "\n"
@@ -109,6 +106,19 @@ def print_stack(stack: WarpStack, dialect: Dialect) -> str:
     warp = _function(dialect.warp, warped, dialect)
     normal = _function(dialect.normal, warped_normal(warped, _NORMAL), dialect)
     return "\n".join([dialect.prelude, "".join(parameters), warp, normal])
+
+
+def _displaced(kernel: Kernel, point: Vector, values: Values) -> Vector:
+    """`kernel.trace`, as the point plus its displacement.
+
+    Only the displacement is turned back out of the kernel's frame, so the rounding of the turn into
+    it mostly cancels. Under a turned kernel, that about halves the error in float32.
+    """
+    local = kernel.to_frame(point, values)
+    x, y, z = (new - old for new, old in zip(kernel.formula(*local, values), local, strict=True))
+    no_origin = {f"centre_{axis}": -shift for axis, shift in zip("xyz", kernel.shift, strict=True)}
+    x, y, z = kernel.from_frame((x, y, z), {**values, **no_origin})
+    return point[0] + x, point[1] + y, point[2] + z
 
 
 def _number(value: float, dialect: Dialect) -> str:

@@ -4,7 +4,7 @@
 uniform vec2 height_range = vec2(0.0, 100.0);
 // Metres between the faint lines that show the warp.
 uniform float grid_size = 32.0;
-uniform vec3 low_colour : source_color = vec3(0.25, 0.42, 0.2);
+uniform vec3 low_colour : source_color = vec3(0.31, 0.44, 0.24);
 uniform vec3 high_colour : source_color = vec3(0.74, 0.7, 0.5);
 uniform vec3 steep_colour : source_color = vec3(0.47, 0.43, 0.4);
 

@@ -4,6 +4,7 @@ extends Node3D
 const World := preload("world.gd")
 const RADIANS_PER_PIXEL := 0.005
 const ZOOM_STEP := 1.1
+const MARGIN := 1.03
 
 var _size := 1.0
 
@@ -21,15 +22,20 @@ func _ready() -> void:
 	_size = bounds.size.length()
 	_pivot.position = bounds.get_center()
 
-	# Back away until every chunk is in the frame.
-	var slope := tan(deg_to_rad(_camera.fov / 2.0))
+	# Push the four sides of the view in until they touch the chunks.
 	var aspect := get_viewport().get_visible_rect().size.aspect()
-	var distance := 0.0
+	var slopes := Vector2(aspect, 1.0) * tan(deg_to_rad(_camera.fov / 2.0))
+	var low := Vector2.INF
+	var high := -Vector2.INF
 	for chunk in _world.chunks:
 		for corner in 8:
 			var seen := _pivot.to_local(chunk.custom_aabb.get_endpoint(corner))
-			distance = maxf(distance, seen.z + maxf(absf(seen.x) / aspect, absf(seen.y)) / slope)
-	_set_distance(distance)
+			low = low.min(Vector2(seen.x, seen.y) - slopes * seen.z)
+			high = high.max(Vector2(seen.x, seen.y) + slopes * seen.z)
+	var middle := (low + high) / 2.0
+	var distances := (high - middle) / slopes
+	_pivot.translate(Vector3(middle.x, middle.y, 0.0))
+	_set_distance(maxf(distances.x, distances.y) * MARGIN)
 
 
 func _unhandled_input(event: InputEvent) -> void:
