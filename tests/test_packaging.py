@@ -71,7 +71,7 @@ def installed(blender, archive, tmp_path_factory):
 
     done = start("--command", "extension", "install-file", "-r", "user_default", "-e", archive)
     assert "Installed" in done.stdout, done.stdout + done.stderr
-    assert "Traceback" not in done.stderr, done.stderr
+    assert "Error" not in done.stdout + done.stderr, done.stdout + done.stderr
     return start
 
 

@@ -137,8 +137,8 @@ def test_no_background_shows_between_chunks_at_mixed_lods(stage):
         }
         for side, (east, north) in enumerate(product((-1, 1), repeat=2)):
             mix = list(mixes)[east != north]
-            eye = stack.warp(np.add(MIDDLE, (east * 30, north * 24, 52)))
-            view = job | camera(eye, stack.warp(MIDDLE), fov=22) | {"lods": mixes[mix]}
+            eye = stack.warp(np.add(MIDDLE, (east * 27, north * 22, 58)))
+            view = job | camera(eye, stack.warp(MIDDLE), fov=24) | {"lods": mixes[mix]}
             jobs[f"{name}-{side}"] = view
         surfaces = [
             len(c.lods[n].triangles) for c, n in zip(zone.chunks, view["lods"], strict=True)
