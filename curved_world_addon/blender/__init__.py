@@ -1,0 +1,1 @@
+"""All that touches Blender: the scene, its node groups and the sidebar."""

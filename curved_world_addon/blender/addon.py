@@ -1,0 +1,44 @@
+"""Enables and disables the add-on. What only a build or a zone needs is imported later."""
+
+import atexit
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from . import properties, sync
+from .ui import build_operators, panels, zone_operators
+
+_CLASSES = (*zone_operators.CLASSES, *build_operators.CLASSES, *panels.CLASSES)
+_command: Any = None
+
+
+def _run_command(argv: Sequence[str]) -> int:
+    from ..cli import main
+
+    return main(argv, Path(bpy.data.filepath) if bpy.data.filepath else None)
+
+
+def register() -> None:
+    global _command
+    properties.register()
+    for item in _CLASSES:
+        bpy.utils.register_class(item)
+    bpy.types.TOPBAR_MT_file_import.append(zone_operators.draw_import_entry)
+    sync.register()
+    _command = bpy.utils.register_cli_command("curved_world", _run_command)
+    if not bpy.app.binary_path:
+        # The bpy 4.5 module hangs at exit while an operator with a property is registered.
+        atexit.register(unregister)
+
+
+def unregister() -> None:
+    atexit.unregister(unregister)
+    build_operators.stop_build()
+    bpy.utils.unregister_cli_command(_command)
+    sync.unregister()
+    bpy.types.TOPBAR_MT_file_import.remove(zone_operators.draw_import_entry)
+    for item in reversed(_CLASSES):
+        bpy.utils.unregister_class(item)
+    properties.unregister()

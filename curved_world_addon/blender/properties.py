@@ -1,0 +1,115 @@
+"""What the add-on keeps in a .blend, as `curved_world` on scenes, collections and objects.
+
+Nothing here is read by a node group, since these properties vanish with the add-on.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    BoolVectorProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from . import setting_properties, zones
+
+
+def _refresh(_self: Any, context: Any) -> None:
+    from . import sync
+
+    sync.sync_scene(context.scene)
+
+
+def _active_zone_index(_self: Any) -> int:
+    zone = zones.active_zone(bpy.context)
+    return list(bpy.data.collections).index(zone) if zone else -1
+
+
+def _activate_zone(_self: Any, index: int) -> None:
+    zones.activate(bpy.context, bpy.data.collections[index])
+
+
+def _group(name: str, **members: Any) -> Any:
+    return type(name, (bpy.types.PropertyGroup,), {"__annotations__": members})
+
+
+# fmt: off
+ZoneProperties = _group(
+    "CurvedWorldZone",
+    is_zone=BoolProperty(options={"HIDDEN"}),
+    node_group=PointerProperty(type=bpy.types.NodeTree, options={"HIDDEN"}),
+    mode=EnumProperty(
+        name="Mode", options=set(), items=[
+            ("FIXED", "Fixed", "The kernels stay where they are placed"),
+            ("FOLLOWING", "Following", "The game centres the whole-level kernels on the player"),
+        ]),
+    draw_distance=FloatProperty(
+        name="Draw Distance", description="How far from the player the zone is drawn",
+        default=200, min=1e-3, subtype="DISTANCE", options=set()),
+    tightest_radius=FloatProperty(
+        name="Tightest Radius", min=0, subtype="DISTANCE", options=set(),
+        description="The smallest radius that the game will give a whole-level kernel. "
+        "Zero takes the smallest that they have now"),
+    wraps=BoolVectorProperty(
+        name="Repeat", description="Whether the terrain repeats along this axis",
+        size=2, subtype="XYZ", options=set()),
+)
+
+ObjectProperties = _group(
+    "CurvedWorldObject",
+    is_terrain=BoolProperty(
+        name="Terrain", description="Export this mesh as its zone's ground", options=set()),
+)
+
+BuildSettings = _group(
+    "CurvedWorldSettings", **setting_properties.definitions(setting_properties.BUILD_SPECS))
+
+SceneProperties = _group(
+    "CurvedWorldScene",
+    settings=PointerProperty(type=BuildSettings),
+    output=StringProperty(
+        name="Output", description="The folder that Build writes", default="//world",
+        subtype="DIR_PATH", options={"PATH_SUPPORTS_BLEND_RELATIVE"}),
+    show_warp=BoolProperty(
+        name="Curved", description="Show the level warped. A build is the same either way",
+        default=True, options=set(), update=_refresh),
+    blend=FloatProperty(
+        name="Amount", description="Preview the level part of the way from flat to curved",
+        default=1, min=0, max=1, subtype="FACTOR", options=set(), update=_refresh),
+    zone_index=IntProperty(
+        name="Zone", options=set(), get=_active_zone_index, set=_activate_zone),
+)
+# fmt: on
+
+_CLASSES = (ZoneProperties, ObjectProperties, BuildSettings, SceneProperties)
+
+
+def _owners() -> Iterable[tuple[Any, Any]]:
+    yield bpy.types.Collection, ZoneProperties
+    yield bpy.types.Object, ObjectProperties
+    yield bpy.types.Scene, SceneProperties
+
+
+def register() -> None:
+    """Safe to repeat: the command line needs these whether or not the add-on is enabled."""
+    if hasattr(bpy.types.Scene, "curved_world"):
+        return
+    for group in _CLASSES:
+        bpy.utils.register_class(group)
+    for owner, group in _owners():
+        owner.curved_world = PointerProperty(type=group)
+
+
+def unregister() -> None:
+    if not SceneProperties.is_registered:
+        return
+    for owner, _ in _owners():
+        del owner.curved_world
+    for group in reversed(_CLASSES):
+        bpy.utils.unregister_class(group)

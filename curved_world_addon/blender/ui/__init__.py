@@ -1,0 +1,1 @@
+"""The sidebar tab and its operators. They hold no geometry."""

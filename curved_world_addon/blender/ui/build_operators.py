@@ -1,0 +1,166 @@
+"""Build and Cancel, and the state of the build that the panel shows."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import bpy
+
+from ...errors import CurvedWorldError
+from .. import zones
+
+if TYPE_CHECKING:
+    from ..background import Job
+
+_POLL_SECONDS = 0.1
+
+
+@dataclass
+class BuildState:
+    """The running or last build. It belongs to no file, so it is neither saved nor undone."""
+
+    job: Job | None = None
+    stage: str = "Starting"
+    share: float = 0.0
+    notes: list[str] = field(default_factory=list)
+    #: "done", "error" or "cancelled", once it has ended.
+    outcome: str = ""
+    message: str = ""
+
+    def poll(self) -> None:
+        """Takes in what the job has printed, and closes it if it has ended."""
+        if not self.job:
+            return
+        status = self.job.exit_status()
+        for event in self.job.new_events():
+            if event["event"] == "progress":
+                self.stage, self.share = event["stage"], event["share"]
+            elif event["event"] == "note":
+                self.notes.append(event["text"])
+            elif event["event"] in ("done", "error"):
+                self.outcome, self.message = event["event"], event["text"]
+        if status is None:
+            return
+        if not self.outcome:
+            print(self.job.output())
+            self.outcome = "error"
+            self.message = (
+                f"The build stopped unexpectedly (status {status}), perhaps for lack of memory. "
+                "The system console has its output."
+            )
+        self.job.close()
+        self.job = None
+
+    def cancel(self) -> None:
+        self.poll()
+        if self.job:
+            self.job.close()
+            self.job = None
+            if not self.outcome:
+                self.outcome, self.message = "cancelled", "Cancelled. The last export is intact."
+
+
+state = BuildState()
+
+
+def stop_build() -> None:
+    state.cancel()
+
+
+def _redraw(context: Any) -> None:
+    for window in context.window_manager.windows:
+        for area in window.screen.areas:
+            for region in area.regions:
+                if area.type == "VIEW_3D" and region.type == "UI":
+                    region.tag_redraw()
+
+
+class CURVED_WORLD_OT_build(bpy.types.Operator):
+    """Export the level as it is at this frame. Work can go on meanwhile, and Esc cancels"""
+
+    bl_idname = "curved_world.build"
+    bl_label = "Build"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        if state.job:
+            cls.poll_message_set("A build is running")
+            return False
+        if not (zones.scene_zones(context.scene) or context.scene.objects):
+            cls.poll_message_set("The scene is empty. Import a heightmap first")
+            return False
+        return True
+
+    def _start(self, context: Any) -> None:
+        from ..snapshot import start_build
+
+        global state
+        state = self._state = BuildState()
+        try:
+            state.job = start_build(context)
+        except CurvedWorldError as error:
+            state.outcome, state.message = "error", str(error)
+
+    def _finish(self) -> set[str]:
+        outcome = self._state.outcome
+        self.report({"ERROR" if outcome == "error" else "INFO"}, self._state.message)
+        return {"FINISHED" if outcome == "done" else "CANCELLED"}
+
+    def execute(self, context: Any) -> set[str]:
+        self._start(context)
+        try:
+            while state.job:
+                time.sleep(_POLL_SECONDS / 4)
+                state.poll()
+        finally:
+            state.cancel()
+        return self._finish()
+
+    def invoke(self, context: Any, _event: Any) -> set[str]:
+        if bpy.app.background:
+            return self.execute(context)
+        self._start(context)
+        if not state.job:
+            return self._finish()
+        self._timer = context.window_manager.event_timer_add(_POLL_SECONDS, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> set[str]:
+        if event.type == "ESC" and event.value == "PRESS":
+            self._state.cancel()
+        elif event.type == "TIMER":
+            self._state.poll()
+        else:
+            return {"PASS_THROUGH"}
+        _redraw(context)
+        if self._state.job:
+            return {"PASS_THROUGH"}
+        self.cancel(context)
+        return self._finish()
+
+    def cancel(self, context: Any) -> None:
+        """Blender also calls this when the file or the window closes."""
+        self._state.cancel()
+        context.window_manager.event_timer_remove(self._timer)
+
+
+class CURVED_WORLD_OT_cancel_build(bpy.types.Operator):
+    """Stop the build. The last finished export stays as it is"""
+
+    bl_idname = "curved_world.cancel_build"
+    bl_label = "Cancel"
+
+    @classmethod
+    def poll(cls, _context: Any) -> bool:
+        cls.poll_message_set("No build is running")
+        return state.job is not None
+
+    def execute(self, _context: Any) -> set[str]:
+        stop_build()
+        return {"FINISHED"}
+
+
+CLASSES = (CURVED_WORLD_OT_build, CURVED_WORLD_OT_cancel_build)

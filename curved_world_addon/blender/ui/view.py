@@ -1,0 +1,24 @@
+"""Points 3D views at a level, which is far larger than Blender's defaults expect."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from mathutils import Vector
+
+
+def view_spaces(screens: Iterable[Any]) -> list[Any]:
+    areas = [area for screen in screens for area in screen.areas]
+    return [area.spaces.active for area in areas if area.type == "VIEW_3D"]
+
+
+def frame(spaces: Iterable[Any], centre: Sequence[float], size: float) -> None:
+    """Shows all of something `size` units across, with room for it to bend."""
+    for space in spaces:
+        space.clip_end = max(space.clip_end, 20 * size)
+        # Depth precision depends on the ratio of the two.
+        space.clip_start = max(space.clip_start, size / 5000)
+        view = space.region_3d
+        if view.view_perspective == "CAMERA":
+            view.view_perspective = "PERSP"
+        view.view_location = Vector(centre)
+        view.view_distance = 1.5 * size * space.lens / 50
