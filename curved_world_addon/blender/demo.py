@@ -126,11 +126,10 @@ def _light_and_view(scene: Any) -> None:
     scene.camera = _aimed(scene, camera, (-20, -70, 45), (5, 130, 85))
 
     spaces = view.view_spaces(bpy.data.screens)
-    view.frame(spaces, (0, 0, RADIUS), 3.4 * RADIUS)
+    view.frame(spaces, (0, 40, RADIUS), 2.5 * RADIUS)
     for space in spaces:
-        space.region_3d.view_rotation = Vector((-1, 0.62, -0.25)).to_track_quat("-Z", "Y")
+        space.region_3d.view_rotation = Vector((-1, 0.5, -0.3)).to_track_quat("-Z", "Y")
         space.shading.color_type = "VERTEX"
-        space.overlay.show_floor = False
         space.show_region_ui = True
 
 
@@ -141,7 +140,7 @@ def run_task(path: str) -> int:
     scene = bpy.context.scene
     heights, colours = _landscape()
     terrain = Heightfield.from_samples(heights, origin=(-WIDTH / 2, -LENGTH / 2))
-    ground = new_terrain_object("Terrain", terrain)
+    ground = new_terrain_object("Valley", terrain)
     _paint(ground.data, colours)
     zone = zones.new_zone(scene, "Ring")
     zone.objects.link(ground)

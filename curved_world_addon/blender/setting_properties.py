@@ -36,7 +36,7 @@ def _has_switch(spec: Spec) -> bool:
 
 def _definition(name: str, spec: Spec) -> Any:
     default = getattr(Settings, name)
-    shared = {"name": _label(spec), "description": spec.help, "options": set()}
+    shared: dict[str, Any] = {"name": _label(spec), "description": spec.help, "options": set()}
     if spec.choices:
         # A choice is saved by its number, which must not move when the list grows.
         items = [

@@ -46,7 +46,7 @@ def _give_groups(all_zones: list[Any]) -> None:
     """A group for each zone. A duplicated zone arrives sharing that of its original."""
     from .nodes.group import new_group
 
-    taken = set()
+    taken: set[Any] = set()
     for zone in all_zones:
         name = f"{zone.name} Warp"
         if zone.curved_world.node_group in (None, *taken) and zone.is_editable:
@@ -120,7 +120,6 @@ def _may_edit(depsgraph: Any) -> bool:
     return not (_paused or depsgraph.mode == "RENDER" or bpy.app.is_job_running("RENDER"))
 
 
-@bpy.app.handlers.persistent
 def _after_update(scene: Any, depsgraph: Any) -> None:
     if not _may_edit(depsgraph):
         return
@@ -131,7 +130,6 @@ def _after_update(scene: Any, depsgraph: Any) -> None:
             _sync_groups(scene)
 
 
-@bpy.app.handlers.persistent
 def _after_load(*_: Any) -> None:
     if not _paused:
         sync_scene(bpy.context.scene)
@@ -148,7 +146,7 @@ _HANDLERS = (
 
 def register() -> None:
     for event, handler in _HANDLERS:
-        getattr(bpy.app.handlers, event).append(handler)
+        getattr(bpy.app.handlers, event).append(bpy.app.handlers.persistent(handler))
 
 
 def unregister() -> None:

@@ -32,7 +32,8 @@ def test_a_build_carries_over_what_is_not_saved(tmp_path):
     bpy.ops.wm.save_as_mainfile(filepath=str(level))
     saved = level.read_bytes()
 
-    scene = bpy.context.window.scene = bpy.context.scene.copy()
+    bpy.ops.scene.new(type="LINK_COPY")
+    scene = bpy.context.scene
     image.pixels = [0.5, 0.5, 0.5, 1] * 16
     scene.frame_set(9)
     scene.curved_world.settings.lod_count = 2
@@ -43,6 +44,20 @@ def test_a_build_carries_over_what_is_not_saved(tmp_path):
     assert zone.height_at([[3, 2]]) == pytest.approx(hills(17, 13)[2, 3] + 4, abs=0.01)
     assert len(zone.chunks[0].lods) == 2
     assert (level.read_bytes(), bpy.data.filepath, image.is_dirty) == (saved, str(level), True)
+
+
+@pytest.mark.parametrize("trusted", [False, True])
+def test_scripts_run_in_a_build_only_if_they_run_here(tmp_path, trusted):
+    _, [empty], _ = zone_with(Bend(100))
+    empty.driver_add('["radius"]').driver.expression = "__import__('math').floor(150.5)"
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "level.blend"))
+    open_blend(tmp_path / "level.blend", run_scripts=trusted)
+    if trusted:
+        bpy.ops.curved_world.build()
+        assert open_world(tmp_path / "world").zones[0].stack.kernels == (Bend(150),)
+    else:
+        with pytest.raises(RuntimeError, match="allow scripts"):
+            bpy.ops.curved_world.build()
 
 
 def test_errors_reach_the_caller(scene, tmp_path):
@@ -77,4 +92,4 @@ def test_the_demo_is_a_closed_ring_and_leaves_the_open_scene_alone(tmp_path):
     edges = [[(column, row) for column in range(257)] for row in (0, 1024)]
     first, last = zone.stack.warp(terrain.grid.points(edges, terrain.heights[[0, -1]]))
     assert np.abs(first - last).max() < 1e-3
-    assert_drawn_under(zone.stack, bpy.data.objects["Terrain"])
+    assert_drawn_under(zone.stack, bpy.data.objects["Valley"])

@@ -115,6 +115,17 @@ def test_a_new_order_rebuilds_the_group():
     assert_drawn_under(WarpStack([replace(first, range=11), second]), ground)
 
 
+def test_an_animated_order_is_followed(scene):
+    first, second = Spherify(12, (6, 6, 0), range=8), Spherify(-15, (9, 5, 0), range=9)
+    _, [empty, _], ground = zone_with(first, second)
+    for frame in (8, 11):
+        empty["range"] = float(frame)
+        empty.keyframe_insert('["range"]', frame=frame)
+    for frame in (8, 11, 8):
+        scene.frame_set(frame)
+        assert_drawn_under(WarpStack([replace(first, range=frame), second]), ground)
+
+
 def test_a_radius_dragged_through_zero_recovers():
     _, [empty], ground = zone_with(Bend(20))
     set_value(empty, "radius", 0.0)

@@ -154,7 +154,7 @@ def _has_authored_normals(graph: Graph, geometry: Any) -> Any:
 
 def _warped_geometry(graph: Graph, stages: Sequence[_Stage]) -> Any:
     def switch(condition: Any, off: Any, on: Any, label: str) -> Any:
-        options = {"input_type": "GEOMETRY", "label": label}
+        options: dict[str, Any] = {"input_type": "GEOMETRY", "label": label}
         return graph.node("GeometryNodeSwitch", condition, off, on, **options).outputs[0]
 
     normals = _normals_group(f".{graph.tree.name} Normals", stages)

@@ -1,5 +1,7 @@
 """Build and Cancel, and the state of the build that the panel shows."""
 
+# mypy: allow-subclassing-any
+
 from __future__ import annotations
 
 import time

@@ -1,5 +1,7 @@
 """The Curved World tab of the 3D view's sidebar, in the order of the work."""
 
+# mypy: allow-subclassing-any
+
 import textwrap
 from typing import Any
 
@@ -136,6 +138,7 @@ class CURVED_WORLD_PT_kernels(_Panel):
             _paragraph(layout, context, "Add a kernel to curve this zone.")
             return
         options = context.scene.curved_world
+        layout.separator(factor=0.3)
         row = layout.row()
         row.prop(options, "show_warp")
         amount = row.row()
@@ -143,6 +146,7 @@ class CURVED_WORLD_PT_kernels(_Panel):
         amount.prop(options, "blend")
         # As they were added: in the fixed order, a kernel could move while it is being dragged.
         for empty in empties:
+            layout.separator(factor=0.3)
             _draw_kernel(layout, context, empty)
 
 

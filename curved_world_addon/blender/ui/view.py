@@ -17,6 +17,7 @@ def frame(spaces: Iterable[Any], centre: Sequence[float], size: float) -> None:
         space.clip_end = max(space.clip_end, 20 * size)
         # Depth precision depends on the ratio of the two.
         space.clip_start = max(space.clip_start, size / 5000)
+        space.overlay.show_floor = False  # a bent level passes through it
         view = space.region_3d
         if view.view_perspective == "CAMERA":
             view.view_perspective = "PERSP"

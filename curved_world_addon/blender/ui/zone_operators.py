@@ -1,5 +1,7 @@
 """Operators that make and change zones, terrains and kernels."""
 
+# mypy: allow-subclassing-any
+
 from pathlib import Path
 from typing import Any
 

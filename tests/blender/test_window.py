@@ -1,0 +1,26 @@
+"""The sidebar in a real window."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from curved_world_addon.api import open_world
+
+DRIVER = Path(__file__).parents[1] / "support" / "window.py"
+
+
+def test_import_bend_cancel_and_build(blender, xvfb, tmp_path):
+    options = ["--factory-startup", "--enable-event-simulate", "--python", DRIVER]
+    result = subprocess.run(
+        [*xvfb, blender, *options, "--", tmp_path],
+        env=os.environ | {"BLENDER_USER_RESOURCES": str(tmp_path / "profile")},
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    output = result.stdout + result.stderr
+    assert result.returncode == 0, output
+    # A panel that fails to draw only prints its error.
+    assert "Traceback" not in output
+    assert "rna_uiItem" not in output
+    assert len(open_world(tmp_path / "world").zones[0].stack.kernels) == 1
