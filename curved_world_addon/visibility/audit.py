@@ -26,7 +26,7 @@ _MOST_STEPS = 4_000_000  # of all the lines that are walked in full
 
 @dataclass(frozen=True)
 class _Lines:
-    """Sight lines from logic `eyes` to `targets` (n, 3), in nodes between grid `bounds` (n, 2, 2)."""
+    """From logic `eyes` to `targets` (n, 3), whose nodes have grid `bounds` (n, 2, 2)."""
 
     eyes: Floats
     targets: Floats

@@ -47,14 +47,13 @@ class Eyes:
         return Eyes(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 
-def _blocks(lines: Ints, starts: Ints, size: int) -> Ints:
+def _blocks(lines: Ints, step: int, starts: Ints, size: int) -> Ints:
     """(starts, k) indices of the lattice lines that cover `size` cells from each start."""
-    step = max(int(lines[1]), 1)
     return np.clip(starts[:, None] // step + np.arange(-(-size // step) + 1), 0, len(lines) - 1)
 
 
 def place_eyes(
-    terrain: Heightfield, stack: WarpStack, view: ViewCells, slab: Slab, samples: int, near: int
+    terrain: Heightfield, stack: WarpStack, view: ViewCells, slab: Slab, near: int
 ) -> Eyes:
     """The eyes of all view cells, row by row.
 
@@ -64,7 +63,7 @@ def place_eyes(
     grid = terrain.grid
     starts = [np.arange(count) * view.size for count in view.counts]
     lines = slab.columns, slab.rows
-    columns, rows = (_blocks(lines[axis], starts[axis], view.size) for axis in range(2))
+    columns, rows = (_blocks(lines[axis], slab.step, starts[axis], view.size) for axis in range(2))
     own = rows[:, None, :, None], columns[None, :, None, :]
     count = len(rows) * len(columns)
 
@@ -72,7 +71,7 @@ def place_eyes(
     air = replace(
         slab, low=slab.low - 2 * view.eye_depth, high=slab.high + view.eye_height + view.eye_depth
     )
-    posts = warp_slab(grid, stack, air, samples)[:, own[0], own[1]].reshape(7, count, -1)
+    posts = warp_slab(grid, stack, air)[:, own[0], own[1]].reshape(7, count, -1)
     posts = posts.swapaxes(0, 1).astype(np.float64)
     heights = slab.high[own].reshape(count, rows.shape[1], -1)
     first, last = (
@@ -130,7 +129,9 @@ def _nearby_heights(slab: Slab, starts: list[Ints], size: int, near: int) -> lis
     found = []
     for reduce, heights in ((np.minimum, slab.low), (np.maximum, slab.high)):
         for axis, lines in enumerate((slab.columns, slab.rows)):
-            blocks = _blocks(lines, starts[axis] + size // 2 - near, 2 * near + size)
+            blocks = _blocks(
+                lines, slab.step, starts[axis] + size // 2 - near, 2 * near + slab.step
+            )
             heights = reduce.reduce(heights.take(blocks, 1 - axis), axis=2 - axis)
         found.append(heights.ravel())
     return found

@@ -8,6 +8,8 @@ hull of its two. Posts follow the slope, so their length grows only with the gro
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -19,13 +21,15 @@ from ..warp.evaluation import evaluate_axes
 from ..warp.stack import WarpStack
 
 _BAND_SAMPLES = 1 << 16  # handled at a time, to stay in the processor's cache
-_MOST_SAG_SAMPLES = 34  # along a quad
+#: A lattice that would need more `sag_samples` is too coarse for the warp to be worth building.
+MOST_SAG_SAMPLES = 34
 
 
 @dataclass(frozen=True, eq=False)
 class Slab:
     """Logic heights at a lattice's corners, whose bilinear patches have the ground between them."""
 
+    step: int
     #: Grid positions of the lattice's columns and rows. The last step may be short.
     columns: Ints
     rows: Ints
@@ -72,15 +76,13 @@ def bound_heights(terrain: Heightfield, step: int) -> Slab:
         patches = _blend(_blend(corners[band], along, -1), across, -2)
         residual = terrain.heights[rows[band][0] : rows[band][-1] + 1] - patches
         for found, reduce in ((over, np.maximum), (under, np.minimum)):
-            lines = [
-                reduce.reduce(residual[a : b + 1]) for a, b in zip(starts, starts[1:], strict=False)
-            ]
+            lines = [reduce.reduce(residual[a : b + 1]) for a, b in pairwise(starts)]
             found.append(_pool(reduce, np.array(lines), columns, 1))
     # Between samples, a twisted patch curves away from a cell's straight diagonal.
     twist = np.abs(np.diff(np.diff(corners, axis=0), axis=1))
     bulge = twist / (4 * np.outer(np.diff(rows), np.diff(columns)))
     low = corners - _at_corners(bulge - np.concatenate(under))
-    return Slab(columns, rows, low, corners + _at_corners(bulge + np.concatenate(over)))
+    return Slab(step, columns, rows, low, corners + _at_corners(bulge + np.concatenate(over)))
 
 
 def _warp(grid: Grid, stack: WarpStack, columns: Any, rows: Any, heights: Floats) -> Floats:
@@ -92,17 +94,17 @@ def _warp(grid: Grid, stack: WarpStack, columns: Any, rows: Any, heights: Floats
     return np.stack(evaluate_axes(stack.program, {"x": x, "y": y, "z": heights}))
 
 
-def sag_samples(grid: Grid, stack: WarpStack, step: int) -> int | None:
-    """Samples along a quad that resolve the warp's curvature, or None if it would take too many."""
-    count = 2 + int(2 * step * max(grid.spacing) / stack.detail_length + 0.75)
-    return count if count <= _MOST_SAG_SAMPLES else None
+def sag_samples(grid: Grid, stack: WarpStack, step: int) -> int:
+    """How many samples along a quad of `step` cells resolve the warp's curvature."""
+    return 2 + int(2 * step * max(grid.spacing) / stack.detail_length + 0.75)
 
 
-def _sag(grid: Grid, stack: WarpStack, slab: Slab, ends: list[Floats], samples: int) -> Floats:
+def _sag(grid: Grid, stack: WarpStack, slab: Slab, ends: list[Floats]) -> Floats:
     """For each quad, how far the warped slab may leave the blend of its posts' warped `ends`.
 
     Twice the sampled distance covers what lies between samples, even where curvature jumps.
     """
+    samples = sag_samples(grid, stack, slab.step)
 
     def subdivided(lines: Ints) -> tuple[Floats, Floats, Ints]:
         at = np.arange((len(lines) - 1) * samples + 1) / samples
@@ -135,12 +137,12 @@ def _ends(grid: Grid, stack: WarpStack, slab: Slab) -> list[Floats]:
     return [_warp(grid, stack, slab.columns, slab.rows, z) for z in (slab.low, slab.high)]
 
 
-def warp_slab(grid: Grid, stack: WarpStack, slab: Slab, samples: int) -> Floats:
+def warp_slab(grid: Grid, stack: WarpStack, slab: Slab) -> Floats:
     """Posts (7, rows, columns): the middle, the vector from there to the top, and the radius."""
     low, high = ends = _ends(grid, stack, slab)
     if not stack.kernels:
         return _as_posts(low, high, np.zeros(slab.low.shape))
-    return _as_posts(low, high, _at_corners(_sag(grid, stack, slab, ends, samples)))
+    return _as_posts(low, high, _at_corners(_sag(grid, stack, slab, ends)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +150,7 @@ class Lattice:
     """Posts over the map and `margin` quads beyond it each way, so that any window is a slice.
 
     Past an edge that wraps comes the opposite side. Past any other, the ground is imagined to run
-    on level, and is open like a hole.
+    on level, so that rings can close.
     """
 
     step: int
@@ -156,6 +158,12 @@ class Lattice:
     posts: Floats
     #: Whether a sight line may pass through the quad north-east of each post.
     open: Bools
+    #: For the columns and for the rows of posts: whether they are on or past an edge of the map.
+    outside: tuple[Bools, Bools]
+
+    @cached_property
+    def has_holes(self) -> bool:
+        return bool(self.open.any())
 
 
 def _open_quads(terrain: Heightfield, slab: Slab) -> Bools:
@@ -171,11 +179,9 @@ def _open_quads(terrain: Heightfield, slab: Slab) -> Bools:
     return found
 
 
-def build_lattice(
-    terrain: Heightfield, stack: WarpStack, slab: Slab, step: int, margin: int, samples: int
-) -> Lattice:
-    """The lattice of a slab that `bound_heights` made with `step`."""
-    posts = warp_slab(terrain.grid, stack, slab, samples)
+def build_lattice(terrain: Heightfield, stack: WarpStack, step: int, margin: int) -> Lattice:
+    slab = bound_heights(terrain, step)
+    posts = warp_slab(terrain.grid, stack, slab)
     sources, positions, beyond = [], [], []
     for axis, lines in enumerate((slab.columns, slab.rows)):
         count = len(lines) - 1
@@ -184,7 +190,7 @@ def build_lattice(
         source = index % count if wraps else np.clip(index, 0, count)
         sources.append(source)
         positions.append(lines[source] + (0 if wraps else (index - source) * step))
-        beyond.append(((index < 0) | (index >= count)) & (not wraps))
+        beyond.append(((index <= 0) | (index >= count)) & (not wraps))
         if wraps:
             # The first line of posts stands in for the last, so it must hold that one too.
             seam = np.moveaxis(posts, 2 - axis, 1)
@@ -192,10 +198,8 @@ def build_lattice(
             seam[6, 0] = np.maximum(seam[6, 0], seam[6, -1] + apart.sum(axis=0))
 
     spread = np.ix_(sources[1], sources[0])
-    wider = Slab(positions[0], positions[1], slab.low[spread], slab.high[spread])
+    wider = Slab(step, positions[0], positions[1], slab.low[spread], slab.high[spread])
     low, high = _ends(terrain.grid, stack, wider)
 
-    holes = _open_quads(terrain, slab)
-    # With no warp, a sight line between two points over the map stays over the map.
-    off_map = (beyond[1][:, None] | beyond[0]) & bool(stack.kernels)
-    return Lattice(step, margin, _as_posts(low, high, posts[6][spread]), holes[spread] | off_map)
+    posts = _as_posts(low, high, posts[6][spread])
+    return Lattice(step, margin, posts, _open_quads(terrain, slab)[spread], (beyond[0], beyond[1]))

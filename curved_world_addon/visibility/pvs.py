@@ -41,11 +41,18 @@ class Pvs:
         if view_cell is None:
             return np.ones(xy.shape[:-1], bool)
         positions, on_map = self._on_map(xy)
-        cells = np.stack(self.terrain.cell_of(positions), axis=-1)
+        cells = self.terrain.cell_of(positions)
         hidden = np.zeros(on_map.shape, bool)
         for window, bits in self.hidden_nodes(view_cell):
-            at, inside = window.places(view_cell, cells // window.node_cells)
-            hidden |= inside & bits[at[..., 1] * inside, at[..., 0] * inside]
+            if bits.any():
+                column, row = (
+                    window.round_loop(axis, cells[axis] // window.node_cells - start) + 1
+                    for axis, start in enumerate(window.starts(view_cell))
+                )
+                # Whatever lies outside the window lands on a border of clear bits.
+                bordered = np.pad(bits, 1)
+                at = np.ravel_multi_index((row, column), bordered.shape, mode="clip")
+                hidden |= bordered.take(at)
         return ~(hidden & on_map)
 
     def view_cell_at(self, eye: ArrayLike) -> Ints | None:

@@ -61,6 +61,10 @@ class Sectors:
         half = _half_width(radius, np.maximum(nearest, 1e-6))
         return Sectors(self.start - half, self.width + half + half)
 
+    def nearest(self, distance: Floats) -> Floats:
+        """The least distance of a hull, from the least of the shapes that span it."""
+        return distance * (1 - self.width * self.width * (np.pi**2 / 2)) * (self.width < WIDEST)
+
     def over_hull(self, slope: Floats) -> Floats:
         """The greatest slope in a hull, from the greatest of the shapes that span it.
 
@@ -92,8 +96,9 @@ def lowest_cover(row_count: int, rows: Ints, sectors: Sectors, values: Floats) -
     for start in (first, second):
         np.minimum.at(runs.reshape(-1), (base + start).ravel(), values.ravel())
     for shorter in reversed(range(len(runs) - 1)):
-        np.minimum(runs[shorter], runs[shorter + 1], out=runs[shorter])
-        np.minimum(runs[shorter], np.roll(runs[shorter + 1], 1 << shorter, -1), out=runs[shorter])
+        halves = np.roll(runs[shorter + 1], 1 << shorter, -1)
+        np.minimum(halves, runs[shorter + 1], out=halves)
+        np.minimum(runs[shorter], halves, out=runs[shorter])
     return runs[0]
 
 

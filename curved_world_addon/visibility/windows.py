@@ -34,10 +34,14 @@ class Window:
     wraps: tuple[bool, bool]
     view_cell: int
 
-    @property
+    @cached_property
+    def spans(self) -> Bools:
+        """The axes along which it reaches the whole map from any view cell, and is just the map."""
+        return np.less_equal(self.counts, self.radius * np.add(self.wraps, 1))
+
+    @cached_property
     def shape(self) -> tuple[int, int]:
-        """A level that would fit in the window is stored whole."""
-        columns, rows = (min(count, 2 * self.radius) for count in self.counts)
+        columns, rows = np.where(self.spans, self.counts, 2 * self.radius).tolist()
         return columns, rows
 
     def middles(self, view_cells: Ints) -> Ints:
@@ -46,15 +50,11 @@ class Window:
 
     def starts(self, view_cells: Ints) -> Ints:
         """The window's first node (..., 2), which may lie off the map."""
-        return np.where(
-            np.equal(self.shape, self.counts), 0, self.middles(view_cells) - self.radius
-        )
+        return np.where(self.spans, 0, self.middles(view_cells) - self.radius)
 
-    def places(self, view_cell: Ints, nodes: Ints) -> tuple[Ints, Bools]:
-        """Where nodes (..., 2) come in a view cell's window, and whether they come in it at all."""
-        at = nodes - self.starts(view_cell)
-        at = np.where(self.wraps, at % self.counts, at)
-        return at, ((at >= 0) & (at < self.shape)).all(axis=-1)
+    def round_loop(self, axis: int, nodes: Ints) -> Ints:
+        """Columns or rows of nodes, or differences of them, brought round a loop if there is one."""
+        return nodes % self.counts[axis] if self.wraps[axis] else nodes
 
 
 @dataclass(frozen=True)

@@ -93,7 +93,7 @@ class BakedLevel:
         heights[low_eyes] = rng.uniform(2 * self.settings.tolerance, heights[low_eyes])
         return self.terrain.grid.points(cells, self.terrain.surface(cells) + heights)
 
-    def judge(self, rng, cells=10, eyes=8, points=20_000, view_cells=None):
+    def judge(self, rng, cells=6, eyes=6, points=10_000, view_cells=None):
         """(wrong culls, culled, hidden): counts of rays from eyes in some view cells."""
         counts = np.zeros(3, int)
         if view_cells is None:

@@ -1,0 +1,63 @@
+"""From the hidden quads round each view cell to its record of bits."""
+
+from functools import reduce
+
+import numpy as np
+
+from ..arrays import Bools, Ints
+from .windows import ViewCells, Window
+
+
+def pack_records(view: ViewCells, cells: Ints, swept: list[Bools]) -> Ints:
+    """The records (cells, bytes) of view `cells` (n, 2).
+
+    `swept` has the hidden quads (cells, rows, columns) round the middle of each of the finest
+    windows. A node is hidden when all of its quads are, or all of its children.
+    """
+    parts: list[Bools] = []
+    child = None
+    for number, window in enumerate(reversed(view.windows)):
+        starts = window.starts(cells)
+        nodes = [starts[:, axis, None] + np.arange(window.shape[axis]) for axis in range(2)]
+        nodes = [window.round_loop(axis, nodes[axis]) for axis in range(2)]
+        hidden = np.zeros((len(cells), *window.shape[::-1]), bool)
+        if number < len(swept):
+            whole = _all_of_each(swept[number], swept[number].shape[1] // (2 * window.radius))
+            corners = window.middles(cells) - window.radius
+            hidden |= _all_at(whole, window, corners, [[at] for at in nodes])
+        if child:
+            halves = [
+                [np.minimum(2 * at + half, count - 1) for half in range(2)]
+                for at, count in zip(nodes, child.counts, strict=True)
+            ]
+            hidden |= _all_at(parts[-1], child, child.starts(cells), halves)
+        on_map = [(at >= 0) & (at < count) for at, count in zip(nodes, window.counts, strict=True)]
+        parts.append(hidden & on_map[0][:, None, :] & on_map[1][:, :, None])
+        child = window
+    bits = np.concatenate([part.reshape(len(cells), -1) for part in reversed(parts)], axis=1)
+    return np.packbits(bits, axis=1, bitorder="little")
+
+
+def _all_of_each(marks: Bools, side: int) -> Bools:
+    """Whether all is marked in each `side` × `side` block of (n, rows, columns)."""
+    rows = reduce(np.logical_and, [marks[:, offset::side] for offset in range(side)])
+    return reduce(np.logical_and, [rows[:, :, offset::side] for offset in range(side)])
+
+
+def _all_at(marks: Bools, window: Window, corners: Ints, nodes: list[list[Ints]]) -> Bools:
+    """Whether squares (n, rows, columns) that begin at `corners` have all the given nodes marked.
+
+    `nodes` has a list of (n, k) columns, then one of rows. Outside its square, no node is marked.
+    """
+    for axis in (1, 0):
+        count, lines, length = marks.shape
+        source = np.zeros((count, lines + 1, length), bool)
+        source[:, :-1] = marks
+        picked = []
+        for wanted in nodes[axis]:
+            at = window.round_loop(axis, wanted - corners[:, axis, None])
+            at = np.where((at >= 0) & (at < lines), at, lines)
+            at += np.arange(count)[:, None] * (lines + 1)
+            picked.append(source.reshape(-1, length).take(at, axis=0))
+        marks = reduce(np.logical_and, picked).swapaxes(1, 2)
+    return marks

@@ -1,0 +1,152 @@
+"""A square of one lattice round each view cell, and its posts as that cell sees them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..arrays import Bools, Floats, Ints
+from .eyes import Eyes
+from .hulls import Lattice
+from .sectors import azimuths
+
+#: Outwards through each side of a square, anticlockwise from the south.
+SIDES = np.array([[0, -1], [1, 0], [0, 1], [-1, 0]], np.float32)
+TINY = np.float32(1e-6)
+
+
+@dataclass(frozen=True, eq=False)
+class Rings:
+    """The posts along each side of each ring in turn, so that every corner comes twice."""
+
+    posts: Ints
+    ring: Ints
+    side: Ints
+    #: Where each ring begins in the arrays above.
+    starts: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """Its posts are numbered row by row, and a quad has the number of its south-west post."""
+
+    lattice: Lattice
+    #: Quads from the middle to the first ring, inside which finer stages cover all.
+    inner: int
+    #: Quads from the middle to the last ring.
+    outer: int
+    #: Quads from the middle within which `Eyes.is_upright` vouches for the ground.
+    near: int
+    #: Drawn ground at a distance d is within max(tolerance, d × growth) of the source.
+    tolerance: float
+    growth: float
+
+    @property
+    def width(self) -> int:
+        return 2 * self.outer + 1
+
+    @property
+    def ring_count(self) -> int:
+        return self.outer - self.inner + 1
+
+    @cached_property
+    def rings(self) -> Rings:
+        lines = []
+        for radius in range(self.inner, self.outer + 1):
+            for side, (x, y) in enumerate(SIDES.astype(int)):
+                along = np.arange(-radius, radius + 1)
+                column, row = x * radius - y * along, y * radius + x * along
+                posts = (row + self.outer) * self.width + column + self.outer
+                lines.append(np.broadcast_arrays(posts, radius - self.inner, side))
+        posts, ring, sides = np.concatenate(lines, axis=1)
+        return Rings(posts, ring, sides, np.searchsorted(ring, np.arange(self.ring_count)))
+
+    @cached_property
+    def places(self) -> Ints:
+        """(2, posts): each post's column and row, from the middle."""
+        return np.array(np.divmod(np.arange(self.width**2), self.width))[::-1] - self.outer
+
+    @cached_property
+    def quad_radii(self) -> Ints:
+        """That of the first ring round each quad, or 0 for a number that names no quad."""
+        corners = self.over_quads(np.maximum, np.abs(self.places).max(axis=0))
+        return np.where(self.places[0, : len(corners)] < self.outer, corners, 0)
+
+    @cached_property
+    def quad_sides(self) -> Ints:
+        """The side of its ring that each quad is on."""
+        middles = self.places[:, : len(self.quad_radii)] + 0.5
+        return np.argmax(SIDES @ middles, axis=0).astype(np.int32)
+
+    def over_quads(self, reduce: np.ufunc, posts: Floats) -> Floats:
+        pairs = reduce(posts[..., :-1], posts[..., 1:])
+        return reduce(pairs[..., : -self.width], pairs[..., self.width :])
+
+
+@dataclass(frozen=True, eq=False)
+class Posts:
+    """Upright cylinders in each view cell's frame. Arrays are (cells, posts)."""
+
+    x: Floats
+    y: Floats
+    distance: Floats
+    azimuth: Floats
+    radius: Floats
+    top: Floats
+    bottom: Floats
+
+
+def project(stage: Stage, eyes: Eyes, middles: Ints) -> Posts:
+    """The stage's posts round the lattice's posts `middles` (cells, 2), thickened for the LODs."""
+    warped = _squares(stage, stage.lattice.posts, middles)
+    thickness = warped[:, 6]
+    if stage.growth:
+        # A chunk's bounds are no farther from the eye than any of its ground.
+        distance = _length(warped[:, :3] - eyes.centre) + _length(warped[:, 3:6])
+        distance += thickness
+        distance += eyes.extent
+        distance *= stage.growth
+        thickness += np.maximum(distance, stage.tolerance, out=distance)
+    else:
+        thickness += stage.tolerance
+
+    middle, half = eyes.matrix @ warped[:, :3], eyes.matrix @ warped[:, 3:6]
+    x, y, z = (middle[:, axis] + eyes.offset[:, axis] for axis in range(3))
+    distance = np.sqrt(x * x + y * y) + TINY
+    radius = _length(half[:, :2]) + thickness * eyes.plan_scale
+    height = np.abs(half[:, 2]) + thickness * eyes.z_scale
+    return Posts(x, y, distance, azimuths(x, y, distance), radius, z + height, z - height)
+
+
+def open_quads(stage: Stage, middles: Ints) -> Bools:
+    """(cells, quads): those that a sight line may pass through, unless a finer stage has them."""
+    found = _squares(stage, stage.lattice.open[None], middles)[:, 0, : len(stage.quad_radii)]
+    return found & (stage.quad_radii > stage.inner)
+
+
+def outside_posts(stage: Stage, middles: Ints) -> Bools:
+    """(cells, ring posts): those on or past an edge of the map."""
+    lines = np.arange(stage.width) + stage.lattice.margin - stage.outer
+    columns, rows = (
+        stage.lattice.outside[axis][middles[:, axis, None] + lines].take(
+            stage.places[axis, stage.rings.posts] + stage.outer, axis=1
+        )
+        for axis in range(2)
+    )
+    return columns | rows
+
+
+def _squares(stage: Stage, layers: Floats | Bools, middles: Ints) -> Any:
+    """A copy (cells, layers, posts) of the lattice's (layers, rows, columns) round each middle."""
+    column, row = (middles + stage.lattice.margin - stage.outer).T
+    views = sliding_window_view(layers, (len(layers), stage.width, stage.width))
+    return views[0, row, column].reshape(len(middles), len(layers), -1)
+
+
+def _length(vectors: Floats) -> Floats:
+    """Of vectors along axis 1."""
+    return np.sqrt(np.einsum("ijk,ijk->ik", vectors, vectors))
