@@ -28,9 +28,7 @@ def register() -> None:
     bpy.types.TOPBAR_MT_file_import.append(zone_operators.draw_import_entry)
     sync.register()
     _command = bpy.utils.register_cli_command("curved_world", _run_command)
-    if not bpy.app.binary_path:
-        # The bpy 4.5 module hangs at exit while an operator with a property is registered.
-        atexit.register(unregister)
+    properties.undo_at_exit(unregister)
 
 
 def unregister() -> None:

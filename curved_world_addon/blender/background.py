@@ -1,6 +1,7 @@
 """Runs a task in a second Blender, and reports what it prints."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -34,9 +35,11 @@ class Job:
         """Calls `run_task(**arguments)` of a module in this folder, whose result is the status."""
         task_file = self.folder / "task.json"
         task_file.write_text(json.dumps({"module": module, **arguments}), encoding="utf-8")
+        # Blender's own temporary files go in the scratch folder, as it never gets to remove them.
+        env = os.environ | dict.fromkeys(("TMPDIR", "TEMP"), str(self.folder))
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
-                _command(task_file), stdin=subprocess.DEVNULL, stdout=log, stderr=log
+                _command(task_file), stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=env
             )
 
     def exit_status(self, wait: bool = False) -> int | None:

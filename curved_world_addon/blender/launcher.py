@@ -7,7 +7,9 @@ extension, by pip, or not at all. Its last argument is a JSON file that describe
 import importlib
 import importlib.util
 import json
+import os
 import sys
+import traceback
 from pathlib import Path
 
 
@@ -24,4 +26,13 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    status = 1
+    try:
+        status = main()
+    except Exception:
+        traceback.print_exc()
+    finally:
+        # Whatever a file's scripts leave behind can hang bpy 4.5 in its own clean-up.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)

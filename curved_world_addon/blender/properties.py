@@ -3,7 +3,8 @@
 Nothing here is read by a node group, since these properties vanish with the add-on.
 """
 
-from collections.abc import Iterable
+import atexit
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import bpy
@@ -96,6 +97,18 @@ def _owners() -> Iterable[tuple[Any, Any]]:
     yield bpy.types.Scene, SceneProperties
 
 
+def _forget_drivers() -> None:
+    bpy.app.driver_namespace.clear()
+
+
+def undo_at_exit(unregister: Callable[[], None]) -> None:
+    """The bpy 4.5 module hangs at exit while a registered class or a Python driver refers to it."""
+    if not bpy.app.binary_path:
+        atexit.register(unregister)
+        atexit.unregister(_forget_drivers)  # once is enough
+        atexit.register(_forget_drivers)
+
+
 def register() -> None:
     """Safe to repeat: the command line needs these whether or not the add-on is enabled."""
     if hasattr(bpy.types.Scene, "curved_world"):
@@ -104,9 +117,11 @@ def register() -> None:
         bpy.utils.register_class(group)
     for owner, group in _owners():
         owner.curved_world = PointerProperty(type=group)
+    undo_at_exit(unregister)
 
 
 def unregister() -> None:
+    atexit.unregister(unregister)
     if not SceneProperties.is_registered:
         return
     for owner, _ in _owners():

@@ -44,6 +44,7 @@ class Graph:
         """Puts the nodes that follow in a new frame."""
         self._frame = self.tree.nodes.new("NodeFrame")
         self._frame.label = label
+        self._frame.select = False
 
     def node(
         self, kind: str, *values: Any, named: Mapping[str, Any] | None = None, **options: Any

@@ -11,7 +11,7 @@ _FRAME_GAP = 80
 def _height(node: Any) -> float:
     """An estimate, since Blender measures a node only when it draws it."""
     sockets = sum(socket.enabled for socket in (*node.inputs, *node.outputs))
-    return 24 + 9 * sockets if node.hide else 90 + 24 * sockets
+    return 36 + 9 * sockets if node.hide else 90 + 24 * sockets
 
 
 def arrange(tree: Any) -> None:

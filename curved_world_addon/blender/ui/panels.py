@@ -77,7 +77,9 @@ class CURVED_WORLD_PT_zones(_Panel):
             form = _as_form(layout.column())
             form.prop(options, "draw_distance")
             form.prop(options, "tightest_radius")
-            form.row(align=True).prop(options, "wraps", toggle=True)
+            repeat = form.row(align=True, heading="Repeat")
+            for index, axis in enumerate("XY"):
+                repeat.prop(options, "wraps", index=index, text=axis, toggle=True)
 
         names = ", ".join(obj.name for obj in zones.marked_terrains(zone))
         layout.label(text=f"Terrain: {names or 'not chosen'}", icon="MESH_GRID", translate=False)
