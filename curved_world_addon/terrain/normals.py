@@ -52,6 +52,16 @@ class Slopes:
         grid = self._terrain.grid
         index = row.astype(np.intp) * (grid.cells[0] + 1) + column
         u, v = self._along(0, column, index), self._along(1, row, index)
+        for axis in np.flatnonzero(self._terrain.wraps).tolist():
+            # A seam's two edges may differ in height, and must still agree on their slope along it.
+            across, along, slope = (row, column, u) if axis else (column, row, v)
+            stride = grid.cells[0] + 1 if axis else 1
+            seam = np.flatnonzero(across % grid.cells[axis] == 0)
+            first = index[seam] - across[seam] * stride
+            edges = np.stack([first, first + grid.cells[axis] * stride])
+            ground = np.ones(edges.shape) if self._ground is None else self._ground[edges]
+            slopes = np.stack([self._along(1 - axis, along[seam], edge) for edge in edges])
+            slope[seam] = (slopes * ground).sum(axis=0) / np.maximum(ground.sum(axis=0), 1)
         if grid.heading:
             cosine, sine = math.cos(grid.heading), math.sin(grid.heading)
             u, v = u * cosine - v * sine, u * sine + v * cosine

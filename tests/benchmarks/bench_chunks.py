@@ -16,11 +16,11 @@ from pymartini import Martini
 
 sys.path[:0] = [str(Path(__file__).parents[2]), str(Path(__file__).parents[1])]
 
-from support.meshes import source_mesh
+from support.meshes import source_mesh  # noqa: E402
 
-from curved_world_addon import api
-from curved_world_addon.pipeline.inspection import summarise
-from curved_world_addon.terrain.chunking import mesh_terrain, plan_layout
+from curved_world_addon import api  # noqa: E402
+from curved_world_addon.pipeline.inspection import summarise  # noqa: E402
+from curved_world_addon.terrain.chunking import mesh_terrain, plan_layout  # noqa: E402
 
 
 def best_times(jobs, rounds=7):
