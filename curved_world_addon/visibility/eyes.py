@@ -22,6 +22,8 @@ from .windows import ViewCells
 _LEAN = 0.5
 #: How far the warp may depart from affine round a cell. Under 1, it cannot overlap itself there.
 _MOST_DISTORTION = 0.9
+#: How far apart two unit up vectors may be there. This is 90°.
+_MOST_SPLAY = 2**0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +49,6 @@ class Eyes:
         return Eyes(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 
-def _blocks(lines: Ints, step: int, starts: Ints, size: int) -> Ints:
-    """(starts, k) indices of the lattice lines that cover `size` cells from each start."""
-    return np.clip(starts[:, None] // step + np.arange(-(-size // step) + 1), 0, len(lines) - 1)
-
-
 def place_eyes(
     terrain: Heightfield, stack: WarpStack, view: ViewCells, slab: Slab, near: int
 ) -> Eyes:
@@ -61,77 +58,90 @@ def place_eyes(
     counts as nearby.
     """
     grid = terrain.grid
-    starts = [np.arange(count) * view.size for count in view.counts]
-    lines = slab.columns, slab.rows
-    columns, rows = (_blocks(lines[axis], slab.step, starts[axis], view.size) for axis in range(2))
-    own = rows[:, None, :, None], columns[None, :, None, :]
-    count = len(rows) * len(columns)
-
     # Eyes count from rounded heights, which lie up to `eye_depth` from these.
     air = replace(
         slab, low=slab.low - 2 * view.eye_depth, high=slab.high + view.eye_height + view.eye_depth
     )
-    posts = warp_slab(grid, stack, air)[:, own[0], own[1]].reshape(7, count, -1)
-    posts = posts.swapaxes(0, 1).astype(np.float64)
-    heights = slab.high[own].reshape(count, rows.shape[1], -1)
-    first, last = (
-        np.stack(np.meshgrid(slab.columns[columns[:, end]], slab.rows[rows[:, end]]), -1)
-        for end in (0, -1)
+    lattice = warp_slab(grid, stack, air)
+    first = np.indices(view.counts[::-1])[::-1].reshape(2, -1).T * view.size
+    last = np.minimum(first + view.size, grid.cells)
+    lines = first[:, :, None] // slab.step + np.arange(view.size // slab.step + 1)
+    columns, rows = np.minimum(lines, [[len(slab.columns) - 1], [len(slab.rows) - 1]]).swapaxes(
+        0, 1
     )
-    first, last = first.reshape(count, 2), last.reshape(count, 2)
-    middles = (first + last) / 2
+    own = rows[:, :, None], columns[:, None, :]
+    heights = slab.high[own]
 
     to_logic = np.eye(3)
     to_logic[:2, :2] = grid.axes.T
-    tangents = stack.jacobian(grid.points(middles, heights.mean(axis=(1, 2)))) @ to_logic
-    is_regular = np.linalg.det(tangents) > 1e-6 * np.linalg.det(to_logic)
-    matrix = np.linalg.inv(np.where(is_regular[:, None, None], tangents, to_logic))
+    tangents = stack.jacobian(grid.points((first + last) / 2, heights.mean(axis=(1, 2)))) @ to_logic
+    is_upright = np.linalg.det(tangents) > 1e-6 * np.linalg.det(to_logic)
+    matrix = np.linalg.inv(np.where(is_upright[:, None, None], tangents, to_logic))
 
-    floor, ceiling = _nearby_heights(air, starts, view.size, near)
-    is_upright = is_regular
+    floor, _ = _nearby(view, air, air.low, near)
+    _, ceiling = _nearby(view, air, air.high, near)
     for *corner, z in product((-near, near), (-near, near), (floor, ceiling)):
-        change = matrix @ stack.jacobian(grid.points(middles + corner, z))
-        # Compared in metres, so that the spacing does not matter.
-        distortion = to_logic @ change - np.eye(3)
-        is_upright &= np.linalg.norm(distortion, axis=(1, 2)) < _MOST_DISTORTION
+        change = to_logic @ matrix @ stack.jacobian(grid.points(first + view.size / 2 + corner, z))
+        is_upright &= np.linalg.norm(change - np.eye(3), axis=(1, 2)) < _MOST_DISTORTION
+    # A small loop could hide between those corners, but not between the posts.
+    least, most = _nearby(view, air, lattice[3:6] / np.linalg.norm(lattice[3:6], axis=0), near)
+    is_upright &= np.linalg.norm(most - least, axis=0) < _MOST_SPLAY
 
-    rises = [heights[:, :, -1] - heights[:, :, 0], heights[:, -1] - heights[:, 0]]
+    rises = heights[:, :, -1] - heights[:, :, 0], heights[:, -1] - heights[:, 0]
     slopes = np.stack([rise.mean(axis=1) for rise in rises], axis=1) / (last - first)
     matrix[:, 2] -= _LEAN * (slopes[:, :, None] * matrix[:, :2]).sum(axis=1)
-    plan_scale = np.linalg.norm(matrix[:, :2], 2, axis=(1, 2))[:, None]
-    z_scale = np.linalg.norm(matrix[:, 2], axis=1, keepdims=True)
+    posts = lattice[:, own[0], own[1]].reshape(7, len(first), -1).swapaxes(0, 1)
+    tops = [grid.points(np.where(at, last, first), ceiling) for at in np.ndindex(2, 2)]
+    return _enclose(
+        matrix, posts.astype(np.float64), stack.warp(tops).transpose(1, 2, 0), is_upright
+    )
 
-    low, high = posts[:, :3].min(axis=2, keepdims=True), posts[:, :3].max(axis=2, keepdims=True)
-    centre = (low + high) / 2
+
+def _enclose(matrix: Floats, posts: Floats, tops: Floats, is_upright: Bools) -> Eyes:
+    """From the posts (n, 7, k) of each cell's eyes, and the warped `tops` (n, 3, 4) of its air."""
+
+    def length(vectors: Floats) -> Floats:
+        return np.linalg.norm(vectors, axis=1)
+
+    def most(numbers: Floats) -> Floats:
+        return numbers.max(axis=1, keepdims=True).astype(np.float32)
+
+    # The largest singular value of the two rows of the plan.
+    gram = matrix[:, :2] @ matrix[:, :2].swapaxes(1, 2)
+    a, b, c = gram[:, 0, :1], gram[:, 0, 1:], gram[:, 1, 1:]
+    plan_scale = np.sqrt((a + c) / 2 + np.hypot((a - c) / 2, b))
+    z_scale = length(matrix[:, 2, :, None])
+
+    centre = (posts[:, :3].min(axis=2, keepdims=True) + posts[:, :3].max(axis=2, keepdims=True)) / 2
     spokes, halves, thickness = posts[:, :3] - centre, posts[:, 3:6], posts[:, 6]
-    extent = np.linalg.norm(spokes, axis=1) + np.linalg.norm(halves, axis=1) + thickness
+    extent = most(length(spokes) + length(halves) + thickness)
     spokes, halves = matrix @ spokes, matrix @ halves
-    radius = np.linalg.norm(spokes[:, :2], axis=1) + np.linalg.norm(halves[:, :2], axis=1)
-    radius = (radius + thickness * plan_scale).max(axis=1, keepdims=True)
+    radius = most(length(spokes[:, :2]) + length(halves[:, :2]) + thickness * plan_scale)
     offset = -matrix @ centre
-    offset[:, 2, 0] -= (spokes[:, 2] + np.abs(halves[:, 2]) + thickness * z_scale).max(axis=1)
-
-    clearance = radius
-    for corner_share in product((0, 1), repeat=2):
-        top = stack.warp(grid.points(first + (last - first) * corner_share, ceiling))
-        clearance = np.maximum(
-            clearance, np.linalg.norm((matrix @ top[..., None] + offset)[:, :2], axis=1)
-        )
-    numbers = matrix, offset, plan_scale, z_scale, radius, clearance, centre
+    offset[:, 2] -= most(spokes[:, 2] + np.abs(halves[:, 2]) + thickness * z_scale)
     return Eyes(
-        *(array.astype(np.float32) for array in (*numbers, extent.max(axis=1, keepdims=True))),
+        matrix.astype(np.float32),
+        offset.astype(np.float32),
+        plan_scale.astype(np.float32),
+        z_scale.astype(np.float32),
+        radius,
+        np.maximum(radius, most(length((matrix @ tops + offset)[:, :2]))),
+        centre.astype(np.float32),
+        extent,
         is_upright,
     )
 
 
-def _nearby_heights(slab: Slab, starts: list[Ints], size: int, near: int) -> list[Floats]:
-    """The least and the greatest height within `near` cells of each view cell's middle."""
-    found = []
-    for reduce, heights in ((np.minimum, slab.low), (np.maximum, slab.high)):
-        for axis, lines in enumerate((slab.columns, slab.rows)):
-            blocks = _blocks(
-                lines, slab.step, starts[axis] + size // 2 - near, 2 * near + slab.step
-            )
-            heights = reduce.reduce(heights.take(blocks, 1 - axis), axis=2 - axis)
-        found.append(heights.ravel())
-    return found
+def _nearby(view: ViewCells, slab: Slab, values: Floats, near: int) -> tuple[Floats, Floats]:
+    """The least and the greatest (..., view cells) of a lattice's values (..., rows, columns)
+    within `near` cells of each view cell's middle."""
+    least = most = values
+    for axis in (1, 0):
+        starts = (np.arange(view.counts[axis]) * view.size + view.size // 2 - near) // slab.step
+        # Two lines to spare, for rounding down and for a short last step.
+        lines = starts + np.arange(-1, 2 * near // slab.step + 3)[:, None]
+        count = values.shape[-1 - axis] - 1
+        lines = lines % count if view.wraps[axis] else lines.clip(0, count)
+        least = least.take(lines, -1 - axis).min(axis=-2 - axis)
+        most = most.take(lines, -1 - axis).max(axis=-2 - axis)
+    return least.reshape(*values.shape[:-2], -1), most.reshape(*values.shape[:-2], -1)

@@ -69,7 +69,8 @@ def bound_heights(terrain: Heightfield, step: int) -> Slab:
     columns, rows = (np.append(np.arange(0, side, step), side) for side in terrain.grid.cells)
     corners = terrain.heights[np.ix_(rows, columns)]
     along = np.interp(np.arange(columns[-1] + 1), columns, np.arange(len(columns)))
-    over, under = [], []
+    over: list[Floats] = []
+    under: list[Floats] = []
     for band in _bands(len(rows) - 1, step * len(along)):
         starts = rows[band] - rows[band][0]
         across = np.interp(np.arange(starts[-1] + 1), starts, np.arange(len(starts)))

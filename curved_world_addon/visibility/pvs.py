@@ -68,7 +68,8 @@ class Pvs:
 
     def hidden_nodes(self, view_cell: Ints) -> list[tuple[Window, Bools]]:
         """Each window from the root's, with the (rows, columns) of its nodes that are hidden."""
-        bits = np.unpackbits(self.record(*view_cell.tolist()), bitorder="little").view(bool)
+        record = np.asarray(self.record(*view_cell.tolist()), np.uint8)
+        bits = np.unpackbits(record, bitorder="little").view(bool)
         found, start = [], 0
         for window in self.view.windows:
             stop = start + math.prod(window.shape)

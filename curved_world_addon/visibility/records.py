@@ -57,7 +57,7 @@ def _all_at(marks: Bools, window: Window, corners: Ints, nodes: list[list[Ints]]
         for wanted in nodes[axis]:
             at = window.round_loop(axis, wanted - corners[:, axis, None])
             at = np.where((at >= 0) & (at < lines), at, lines)
-            at += np.arange(count)[:, None] * (lines + 1)
+            at = at + np.arange(count)[:, None] * (lines + 1)
             picked.append(source.reshape(-1, length).take(at, axis=0))
         marks = reduce(np.logical_and, picked).swapaxes(1, 2)
     return marks

@@ -63,7 +63,8 @@ class Sectors:
 
     def nearest(self, distance: Floats) -> Floats:
         """The least distance of a hull, from the least of the shapes that span it."""
-        return distance * (1 - self.width * self.width * (np.pi**2 / 2)) * (self.width < WIDEST)
+        cosine = 1 - self.width * self.width * (np.pi**2 / 2)
+        return np.multiply(distance * cosine, self.width < WIDEST)
 
     def over_hull(self, slope: Floats) -> Floats:
         """The greatest slope in a hull, from the greatest of the shapes that span it.
@@ -128,6 +129,6 @@ def run_slots(table: Floats, layers: Ints, sectors: Sectors) -> tuple[Ints, Ints
     is_long = count >= 1 << _RUNS
     first[is_long], count[is_long] = width - 1, 1 << (_RUNS - 1)
     power = _LOG2.take(count)
-    first += (layers * _RUNS + power) * (rows * width)
-    first += np.arange(rows, dtype=np.int32)[:, None] * width
+    first = first + (layers * _RUNS + power) * (rows * width)
+    first = first + np.arange(rows, dtype=np.int32)[:, None] * width
     return first, first + count - (1 << power)
