@@ -49,7 +49,7 @@ def test_build_inspect_and_verify(run):
 
 def test_flags_beat_set_which_beats_the_file(run):
     Path("a.toml").write_text(
-        "torus = [900, 300]\r\n[chunks]\r\ntolerance = 9\r\nLOD-count = 7 # many\r\nchunk_size = 16",
+        "torus = [900, 300]\r\n[mine]\r\ntolerance = 9\r\nLOD-count = 7 # many\r\nchunk_size = 16",
         encoding="utf-8-sig",
     )
     settings = "--set", "tolerance=5", "--set", "lod_count = 2", "--set", "height_range=-5, 5"

@@ -24,7 +24,7 @@ from .roaming import Roaming
 from .sag import measure_sag, model_sag, trace_from_grid
 from .survey import Batch, Survey, cells_of
 
-_FLOAT32_NOISE = 16 * 2.0**-24  # of the largest coordinate, over a warp and its residuals
+_FLOAT32_NOISE = 12 * 2.0**-24  # of the largest coordinate, over a warp and its residuals
 _NEGLIGIBLE = 0.1  # of the tolerance
 _NARROW = 48
 _FIRST_PRUNED_TIER = 4  # below it, looking for triangles to skip costs more than it saves
@@ -60,6 +60,7 @@ class ErrorMeter:
             logic = survey.layout.grid.points(corners[..., :2], corners[..., 2])
             places = logic, stack.warp(logic), [vars(k)["centre"] for k in stack.kernels]
             largest = max(largest, *(np.abs(points).max(initial=0) for points in places))
+        largest = 2.0 ** math.frexp(largest)[1]  # so that a small edit does not change it
         single = largest * _FLOAT32_NOISE < _NEGLIGIBLE / 3 * self._layout.tolerances[0]
         self._dtype: type[np.floating[Any]] = np.float32 if single else np.float64
         self._noise = float(largest) * _FLOAT32_NOISE if single and self._in_3d else 0.0
@@ -120,11 +121,13 @@ class ErrorMeter:
             north, east = (np.abs(np.diff(steps, axis=axis)).max(axis=0) for axis in (0, 1))
             sag = bound(north.max(axis=0) + east.max(axis=0))
         flipped = survey.terrain.flipped
-        if flipped is None and not rough.any() and sag.max() < _NEGLIGIBLE * layout.tolerances[0]:
+        negligible = sag < _NEGLIGIBLE * layout.tolerances[0]
+        if flipped is None and not rough.any() and negligible.all():
             return (sag + rounding).astype(self._dtype)[None], np.empty((3, 0), np.int64)
 
         corners = np.stack([steps[:-1, :-1], steps[1:, 1:], steps[:-1, 1:], steps[1:, :-1]])
-        sag = bound(np.ptp(corners, axis=0))
+        # A chunk must come out the same whichever others share its batch.
+        sag = np.where(negligible, sag, bound(np.ptp(corners, axis=0)))
         if flipped is not None:
             twist = np.abs((corners[0] - corners[2]) + (corners[1] - corners[3])) + 2
             sag += self._flipped_of(batch) * twist * (stretch * layout.height_step / 2)
