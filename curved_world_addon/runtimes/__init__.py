@@ -13,6 +13,7 @@ _HERE = Path(__file__).parent
 _ADDON = Path("addons", "curved_world")
 _ZONE_SHADER = """\
 shader_type spatial;
+render_mode {culling};
 
 #include "zone_{number}.gdshaderinc"
 #include "../ground.gdshaderinc"
@@ -34,7 +35,9 @@ def install_godot(project: Path, world: Path) -> None:
     printed = {"index.json": json.dumps(index, indent=1, ensure_ascii=False) + "\n"}
     for number, zone in enumerate(zones):
         printed[f"zone_{number}.gdshaderinc"] = print_stack(zone.stack, GODOT_SHADER)
-        printed[f"zone_{number}.gdshader"] = _ZONE_SHADER.format(number=number)
+        for variant, culling in (("", "cull_back"), ("_two_sided", "cull_disabled")):
+            shader = _ZONE_SHADER.format(number=number, culling=culling)
+            printed[f"zone_{number}{variant}.gdshader"] = shader
 
     addon = project / _ADDON
     try:

@@ -25,6 +25,7 @@ CASES = {
     },
     "eased-100km": (WarpStack([Bend(1e5, start=123.456, ease=777.7, heading=0.7)]), 1500),
     "turned-100km": (WarpStack([Bend(1e5, (1024, 1024, 50), heading=np.pi / 2)]), 20_000),
+    "turned-pair": (WarpStack([Bend(2e4, heading=2.3, roll=3), Torus(-9e4, 3e4, roll=0.7)]), 2000),
     "laps": (WarpStack([Bend(50.0)]), 1000),
     "ring": (WarpStack([Bend(-5000 / np.pi, (0, 0, 20))]), 5000),
     "shifted": (WarpStack([Spherify(80, (0, -1200, 0), range=60, shift=(0, 1234.5678, 0))]), 99),

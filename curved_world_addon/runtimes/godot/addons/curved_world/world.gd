@@ -28,6 +28,8 @@ const CHUNK := {
 
 ## The folder with the shaders that were printed for the export, and its place.
 @export_dir var printed := "res://addons/curved_world/printed"
+## Whether the ground has an underside, for a camera that can leave the level.
+@export var two_sided := false
 
 var chunks: Array[Chunk] = []
 ## Why the export was refused, if it was.
@@ -70,8 +72,9 @@ func _load() -> String:
 		return ChunkFile.damaged(path, "a value is missing or of the wrong kind")
 	if manifest.zones.map(func(zone: Dictionary) -> Array: return zone.kernels) != index.kernels:
 		return "%s has other kernels than its shaders. Install the runtime again." % path
+	var shader_name := "zone_%d_two_sided.gdshader" if two_sided else "zone_%d.gdshader"
 	for number: int in manifest.zones.size():
-		var shader: Shader = load(printed.path_join("zone_%d.gdshader" % number))
+		var shader: Shader = load(printed.path_join(shader_name % number))
 		var problem := _add_zone(index.world, manifest.zones[number], shader)
 		if problem:
 			return problem
