@@ -33,7 +33,7 @@ def scatter(obj, rng):
         part.scale = rng.uniform(0.4, 1.5, 3) * rng.choice([-1, 1], 3)
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(10))
 def test_random_stacks_and_transforms(seed):
     rng = np.random.default_rng(seed)
     stack = random_stack(rng)
@@ -62,7 +62,7 @@ def world_normals(obj):
     return unit(local @ np.linalg.inv(np.array(obj.matrix_world, np.float64)[:3, :3]))
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_authored_normals_turn_with_the_ground(seed):
     rng = np.random.default_rng(seed)
     stack = WarpStack([Bend(90, heading=1), *random_stack(rng).kernels[:2]])

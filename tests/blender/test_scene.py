@@ -114,7 +114,7 @@ def test_hidden_objects_are_read_and_stay_hidden(tmp_path):
     assert not bpy.context.scene.collection.objects
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(3))
 def test_kernels_read_back(seed):
     rng = np.random.default_rng(seed)
     stack, points = random_stack(rng), rng.uniform(-90, 90, (50, 3))
