@@ -1,0 +1,1 @@
+"""Any mesh as terrain: cut on the chunk grid, bent and simplified within a tolerance."""
