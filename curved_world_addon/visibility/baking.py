@@ -21,7 +21,7 @@ from .records import pack_records
 from .stages import Stage
 from .windows import ViewCells, Window, plan_view_cells
 
-#: Up to this many view cells, a node is tested as 2 × 2 quads. That takes three times as long.
+#: Up to this many view cells, every node is tested finely.
 _MOST_CELLS_TESTED_FINELY = 2048
 _BATCH = 128  # view cells at a time, at one quad a node
 
@@ -45,8 +45,7 @@ def bake_pvs(
     """The sets, which hold for any `chunks` that keep the layout's tolerances and distances."""
     view = plan_view_cells(terrain, settings, layout.height_step)
     columns, rows = view.counts
-    fineness = 2 if columns * rows <= _MOST_CELLS_TESTED_FINELY else 1
-    plan = _Plan(terrain, stack, layout, view, fineness)
+    plan = _Plan(terrain, stack, layout, view)
     windows = plan.windows()
     if not windows:
         return BakedPvs(view, stack, np.zeros((rows, columns, view.record_bytes), np.uint8))
@@ -57,14 +56,14 @@ def bake_pvs(
         settings.threads,
         part_of(progress, 0, 0.05),
     )
-    eyes, batch = plan.eyes(stages[0]), _BATCH // fineness**2
+    eyes, batch = plan.eyes(stages[0]), _BATCH // max(map(plan.fineness, windows))
 
     def bake(start: int) -> Ints:
         numbers = np.arange(start, min(start + batch, columns * rows))
         cells = np.stack([numbers % columns, numbers // columns], axis=1)
         horizon = Horizon(eyes.take(numbers), stages)
         swept = [
-            horizon.sweep(stage, window.middles(cells) * fineness)
+            horizon.sweep(stage, window.middles(cells) * plan.fineness(window))
             for stage, window in zip(stages, windows, strict=True)
         ]
         return pack_records(view, cells, swept)
@@ -80,14 +79,20 @@ class _Plan:
     stack: WarpStack
     layout: Layout
     view: ViewCells
-    #: Quads along the side of a node.
-    fineness: int
+
+    def fineness(self, window: Window) -> int:
+        """Quads along the side of a node. Two find a fifth more than one, in thrice the time."""
+        if math.prod(self.view.counts) <= _MOST_CELLS_TESTED_FINELY:
+            return 2
+        # Ground that rises is only just hidden, and mostly in the middle distance.
+        rises = any(min(k.radii) < 0 and not k.is_local for k in self.stack.kernels)
+        return 2 if rises and window in self.view.windows[-3:-1] else 1
 
     def windows(self) -> list[Window]:
         """From the finest, until one holds the whole map or its quads outgrow the warp's detail."""
         found = []
         for window in reversed(self.view.windows):
-            step = window.node_cells // self.fineness
+            step = window.node_cells // self.fineness(window)
             if sag_samples(self.terrain.grid, self.stack, step) > MOST_SAG_SAMPLES:
                 break
             found.append(window)
@@ -96,13 +101,14 @@ class _Plan:
         return found
 
     def stage(self, window: Window, finer: Window | None) -> Stage:
-        step, outer = window.node_cells // self.fineness, window.radius * self.fineness
+        fineness = self.fineness(window)
+        step, outer = window.node_cells // fineness, window.radius * fineness
         # The last view cell's middle may lie half a view cell past the map.
-        margin = outer + math.ceil(self.view.size / step) + self.fineness
+        margin = outer + math.ceil(self.view.size / step) + fineness
         lattice = build_lattice(self.terrain, self.stack, step, margin)
         # The middles of two windows are up to one of the finer nodes apart.
-        inner = (finer.radius - 1) * self.fineness // 2 if finer else 0
-        near = 0 if finer else max(2 * self.fineness, 3 * self.view.size // (2 * step))
+        inner = (finer.radius - 1) * fineness // 2 if finer else 0
+        near = 0 if finer else max(2 * fineness, 3 * self.view.size // (2 * step))
 
         tolerance, coarsest = self.layout.tolerances[0], max(self.layout.tolerances)
         lods = zip(self.layout.tolerances[1:], self.layout.distances[1:], strict=True)
@@ -114,5 +120,5 @@ class _Plan:
 
     def eyes(self, finest: Stage) -> Eyes:
         slab = bound_heights(self.terrain, min(finest.lattice.step, self.view.size))
-        near = (finest.near + self.fineness) * finest.lattice.step
+        near = finest.near * finest.lattice.step + self.view.windows[-1].node_cells
         return place_eyes(self.terrain, self.stack, self.view, slab, near)

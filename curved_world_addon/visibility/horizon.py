@@ -19,7 +19,8 @@ ground inside it. Nothing below assumes a particular warp: each condition is che
    has gone in under the real ground, which is solid from below.
 5. The first place that is pierced may be a hole, which is then in sight. So every hole that 1 to 4
    cannot hide stops the horizon from rising at its azimuths, widened by w, from the first ring
-   that surrounds it.
+   that surrounds it. Under a warp that falls away, the far rim can be seen through the hollow
+   under the near one, so there the imagined ground counts as a hole too.
 
 A quad is hidden when its hull is under the horizon of the rings whose boxes it is outside. Every
 rounding, of azimuths into bins and of curves into polynomials, is outwards.
@@ -80,7 +81,8 @@ class Horizon:
             return slope < np.minimum(self._table.take(first), self._table.take(second))
 
         hidden = test()
-        if stage.lattice.has_holes and (gaps := open_quads(stage, middles) & ~hidden).any():
+        may_leak = stage.lattice.has_holes or stage.lattice.is_hollow
+        if may_leak and (gaps := open_quads(stage, middles) & ~hidden).any():
             cell, quad = np.nonzero(gaps)
             wider = sectors[cell, quad].widened(self._eyes.radius[cell, 0], nearest[cell, quad])
             ring = (stage.quad_radii[quad] - stage.inner + self._rings).astype(np.float32)

@@ -161,6 +161,9 @@ class Lattice:
     open: Bools
     #: For the columns and for the rows of posts: whether they are on or past an edge of the map.
     outside: tuple[Bools, Bools]
+    #: Whether a sight line can go in under one edge of the map and out at another, as through a
+    #: hollow planet. It cannot where the ground only rises towards it.
+    is_hollow: bool
 
     @cached_property
     def has_holes(self) -> bool:
@@ -203,4 +206,6 @@ def build_lattice(terrain: Heightfield, stack: WarpStack, step: int, margin: int
     low, high = _ends(terrain.grid, stack, wider)
 
     posts = _as_posts(low, high, posts[6][spread])
-    return Lattice(step, margin, posts, _open_quads(terrain, slab)[spread], (beyond[0], beyond[1]))
+    is_hollow = any(kernel.roll or max(kernel.radii) > 0 for kernel in stack.kernels)
+    holes = _open_quads(terrain, slab)[spread]
+    return Lattice(step, margin, posts, holes, (beyond[0], beyond[1]), is_hollow)

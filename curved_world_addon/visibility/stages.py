@@ -124,20 +124,27 @@ def project(stage: Stage, eyes: Eyes, middles: Ints) -> Posts:
 
 def open_quads(stage: Stage, middles: Ints) -> Bools:
     """(cells, quads): those that a sight line may pass through, unless a finer stage has them."""
-    found = _squares(stage, stage.lattice.open[None], middles)[:, 0, : len(stage.quad_radii)]
-    return found & (stage.quad_radii > stage.inner)
+    radii = stage.quad_radii
+    found = _squares(stage, stage.lattice.open[None], middles)[:, 0, : len(radii)]
+    if stage.lattice.is_hollow:
+        columns, rows = (lines & np.roll(lines, -1, 1) for lines in _outside_lines(stage, middles))
+        off_map = (rows[:, :, None] | columns[:, None, :]).reshape(len(middles), -1)
+        # A line that leaves the map beside the eye heads for some farther quad off the map too.
+        found |= off_map[:, : len(radii)] & (radii > stage.near)
+    return found & (radii > stage.inner)
 
 
 def outside_posts(stage: Stage, middles: Ints) -> Bools:
     """(cells, ring posts): those on or past an edge of the map."""
+    columns, rows = _outside_lines(stage, middles)
+    column, row = stage.places[:, stage.rings.posts] + stage.outer
+    return columns.take(column, axis=1) | rows.take(row, axis=1)
+
+
+def _outside_lines(stage: Stage, middles: Ints) -> list[Bools]:
+    """`Lattice.outside` for the columns (cells, width) and the rows round each middle."""
     lines = np.arange(stage.width) + stage.lattice.margin - stage.outer
-    columns, rows = (
-        stage.lattice.outside[axis][middles[:, axis, None] + lines].take(
-            stage.places[axis, stage.rings.posts] + stage.outer, axis=1
-        )
-        for axis in range(2)
-    )
-    return columns | rows
+    return [stage.lattice.outside[axis][middles[:, axis, None] + lines] for axis in range(2)]
 
 
 def _squares(stage: Stage, layers: Floats | Bools, middles: Ints) -> Any:

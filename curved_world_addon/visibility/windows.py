@@ -53,7 +53,7 @@ class Window:
         return np.where(self.spans, 0, self.middles(view_cells) - self.radius)
 
     def round_loop(self, axis: int, nodes: Ints) -> Ints:
-        """Columns or rows of nodes, or differences of them, brought round a loop if there is one."""
+        """Columns or rows of nodes, or differences of them, brought round any loop."""
         return nodes % self.counts[axis] if self.wraps[axis] else nodes
 
 

@@ -18,7 +18,6 @@ from support.rays import BakedLevel  # noqa: E402
 from support.stacks import STACK_NAMES, named_stacks  # noqa: E402
 
 from curved_world_addon.terrain.heightfield import Heightfield  # noqa: E402
-from curved_world_addon.visibility.baking import bake_pvs  # noqa: E402
 
 PEER_RAYS = 64
 
@@ -76,9 +75,7 @@ def main():
     for name in args.stacks:
         with tempfile.TemporaryDirectory() as folder:
             level = BakedLevel(terrain, stacks[name], Path(folder) / "bench.pvs")
-            wall, cpu = time.perf_counter(), time.process_time()
-            bake_pvs(terrain, level.stack, level.layout, level.chunks, level.settings)
-            wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+            wall, cpu = level.wall_and_cpu_seconds
             peer, (wrong, culled, hidden) = measure(level, args.cells, args.rounds)
         ours = cpu / math.prod(level.pvs.view.counts)
         print(

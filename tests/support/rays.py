@@ -1,5 +1,6 @@
 """Embree as the judge of what is in sight, among the LODs as an engine may draw them."""
 
+import time
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,8 +61,10 @@ class BakedLevel:
         self.terrain, self.stack, self.settings = terrain, stack, Settings(**settings)
         self.layout = plan_layout(terrain.grid, self.settings)
         self.chunks = mesh_terrain(terrain, stack, self.layout)
+        wall, cpu = time.perf_counter(), time.process_time()
         self.baked = bake_pvs(terrain, stack, self.layout, self.chunks, self.settings)
         path.write_bytes(write_pvs(self.baked))
+        self.wall_and_cpu_seconds = time.perf_counter() - wall, time.process_time() - cpu
         self.pvs = read_pvs(path, terrain, stack)
 
     def coarsest_lods(self, eye):

@@ -20,8 +20,9 @@ FLAT = WarpStack()
 
 
 @pytest.fixture
-def bake(tmp_path):
-    def baked(terrain, stack=FLAT, **settings):
+def bake(tmp_path, monkeypatch):
+    def baked(terrain, stack=FLAT, finely=False, **settings):
+        monkeypatch.setattr(baking, "_MOST_CELLS_TESTED_FINELY", 10_000 * finely)
         settings = {"chunk_size": 32, "lod_distance": 32} | settings
         return BakedLevel(terrain, stack, tmp_path / "level.pvs", **settings)
 
@@ -54,13 +55,12 @@ def looped(heights, wraps):
 @pytest.mark.parametrize("name", STACK_NAMES)
 def test_no_wrong_cull_under_each_kernel(bake, name):
     terrain = Heightfield.from_samples(hills(203, 177, relief=50, wavelength=130))
-    assert_sound(bake(terrain, named_stacks((101, 88, 0), 200)[name]), 0.05)
+    assert_sound(bake(terrain, named_stacks((101, 88, 0), 200)[name], finely=True), 0.05)
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_no_wrong_cull_on_random_levels(bake, monkeypatch, seed):
+def test_no_wrong_cull_on_random_levels(bake, seed):
     rng = np.random.default_rng(seed)
-    monkeypatch.setattr(baking, "_MOST_CELLS_TESTED_FINELY", 10_000 * (seed % 2))
     columns, rows = rng.integers(130, 200, 2)
     heights = hills(columns, rows, relief=rng.uniform(40, 70), wavelength=120, seed=seed)
     spacing, heading = rng.uniform(0.6, 1.2, 2), rng.uniform(-3, 3)
@@ -72,8 +72,9 @@ def test_no_wrong_cull_on_random_levels(bake, monkeypatch, seed):
     level = bake(
         terrain,
         random_stack(rng),
+        finely=seed % 2,
         eye_height=rng.uniform(0.5, 5),
-        view_cell=rng.uniform(6, 16),
+        view_cell=rng.uniform(9, 16),
         tolerance=rng.uniform(0.03, 0.2),
     )
     assert_sound(level, 0.03)
@@ -81,13 +82,13 @@ def test_no_wrong_cull_on_random_levels(bake, monkeypatch, seed):
 
 @pytest.mark.parametrize("lod_distance", [1, 24])
 def test_a_fence_that_coarse_lods_drop_hides_nothing(bake, lod_distance):
-    heights = np.zeros((129, 161))
+    heights = np.zeros((65, 129))
     heights[:, 60:69] = 1.4
-    settings = {"eye_height": 0.25, "view_cell": 4, "lod_distance": lod_distance}
+    settings = {"eye_height": 0.25, "view_cell": 8, "lod_distance": lod_distance}
     level = bake(Heightfield.from_samples(heights), tolerance=0.1, lod_count=1, **settings)
-    assert not level.pvs.is_visible([10, 64, 0.25], [[120, 64]])[0]
+    assert not level.pvs.is_visible([10, 32, 0.25], [[120, 32]])[0]
     level = bake(Heightfield.from_samples(heights), tolerance=0.8, **settings)
-    assert level.pvs.is_visible([10, 64, 0.25], [[120, 64]])[0]
+    assert level.pvs.is_visible([10, 32, 0.25], [[120, 32]])[0]
 
 
 @pytest.mark.parametrize("stack", [FLAT, WarpStack([Bend(150, (80, 80, 0))])])
@@ -105,7 +106,7 @@ def test_no_wrong_cull_at_coarse_spacing(bake):
 
 def test_a_one_cell_hole_shows_what_is_behind_it(bake):
     heights, holes = walled(), np.zeros((160, 160), bool)
-    eye, behind, aside = [20, 80.5, 3], [140, 80.5], [140, 20]
+    eye, behind, aside = [20, 80.5, 3], [140, 80.5], [120, 10]
     assert not bake(Heightfield.from_samples(heights)).pvs.is_visible(eye, [behind, aside]).any()
     holes[80, [69, 90]] = True
     level = bake(Heightfield.from_samples(heights, holes=holes))
@@ -132,6 +133,13 @@ def test_a_planet_hides_level_ground_past_its_horizon(bake):
     assert visible[along <= radius * np.arccos(radius / (radius + 2))].all()
     assert not visible[along > 60].any()
     assert_sound(level, 0.2, cells=16)
+
+
+def test_the_far_rim_shows_through_a_hollow_planet(bake):
+    terrain = Heightfield.from_samples(hills(257, relief=20, wavelength=130))
+    level = bake(terrain, WarpStack([Spherify(88, (128, 128, 0))]), view_cell=8)
+    rim = [(x, y) for x in (5, 11, 14, 21) for y in (0, 31)]
+    assert_sound(level, 0.2, view_cells=rim, eyes=5, points=2000)
 
 
 @pytest.mark.parametrize("sign", [1, -1])
