@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from . import properties, sync
+from . import follow, properties, sync, viewport
 from .ui import build_operators, panels, zone_operators
 
 _CLASSES = (*zone_operators.CLASSES, *build_operators.CLASSES, *panels.CLASSES)
@@ -26,6 +26,8 @@ def register() -> None:
     for item in _CLASSES:
         bpy.utils.register_class(item)
     bpy.types.TOPBAR_MT_file_import.append(zone_operators.draw_import_entry)
+    follow.register()
+    viewport.register()
     sync.register()
     _command = bpy.utils.register_cli_command("curved_world", _run_command)
     properties.undo_at_exit(unregister)
@@ -36,6 +38,8 @@ def unregister() -> None:
     build_operators.stop_build()
     bpy.utils.unregister_cli_command(_command)
     sync.unregister()
+    viewport.unregister()
+    follow.unregister()
     bpy.types.TOPBAR_MT_file_import.remove(zone_operators.draw_import_entry)
     for item in reversed(_CLASSES):
         bpy.utils.unregister_class(item)
