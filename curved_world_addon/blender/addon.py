@@ -8,9 +8,14 @@ from typing import Any
 import bpy
 
 from . import follow, properties, sync, viewport
-from .ui import build_operators, panels, zone_operators
+from .ui import build_operators, import_operators, panels, zone_operators
 
-_CLASSES = (*zone_operators.CLASSES, *build_operators.CLASSES, *panels.CLASSES)
+_CLASSES = (
+    *zone_operators.CLASSES,
+    *import_operators.CLASSES,
+    *build_operators.CLASSES,
+    *panels.CLASSES,
+)
 _command: Any = None
 
 
@@ -25,7 +30,7 @@ def register() -> None:
     properties.register()
     for item in _CLASSES:
         bpy.utils.register_class(item)
-    bpy.types.TOPBAR_MT_file_import.append(zone_operators.draw_import_entry)
+    bpy.types.TOPBAR_MT_file_import.append(import_operators.draw_import_entry)
     follow.register()
     viewport.register()
     sync.register()
@@ -40,7 +45,7 @@ def unregister() -> None:
     sync.unregister()
     viewport.unregister()
     follow.unregister()
-    bpy.types.TOPBAR_MT_file_import.remove(zone_operators.draw_import_entry)
+    bpy.types.TOPBAR_MT_file_import.remove(import_operators.draw_import_entry)
     for item in reversed(_CLASSES):
         bpy.utils.unregister_class(item)
     properties.unregister()

@@ -2,7 +2,6 @@
 
 # mypy: allow-subclassing-any
 
-import textwrap
 from typing import Any
 
 import bpy
@@ -10,33 +9,10 @@ import bpy
 from ...errors import InputError
 from .. import setting_properties, zones
 from . import build_operators
+from .base import Panel, as_form, paragraph
 from .zone_operators import KERNEL_ICONS, CURVED_WORLD_OT_add_kernel
 
 _OUTCOME_ICONS = {"done": "CHECKMARK", "error": "ERROR", "cancelled": "CANCEL"}
-
-
-def _paragraph(layout: Any, context: Any, text: str, icon: str = "INFO") -> None:
-    """Labels do not wrap, so break the text to the sidebar's width."""
-    points = context.region.width / (context.preferences.system.ui_scale or 1)
-    width = max(16, int((points - 90) / 6))
-    lines = [line for part in text.splitlines() for line in textwrap.wrap(part, width)]
-    column = layout.column(align=True)
-    column.scale_y = 0.8
-    column.alert = icon == "ERROR"
-    for number, line in enumerate(lines):
-        column.label(text=line, icon="BLANK1" if number else icon, translate=False)
-
-
-def _as_form(layout: Any) -> Any:
-    layout.use_property_split = True
-    layout.use_property_decorate = False
-    return layout
-
-
-class _Panel(bpy.types.Panel):
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = "Curved World"
 
 
 class CURVED_WORLD_UL_zones(bpy.types.UIList):
@@ -53,14 +29,15 @@ class CURVED_WORLD_UL_zones(bpy.types.UIList):
         return [self.bitflag_filter_item * (item in shown) for item in getattr(data, name)], []
 
 
-class CURVED_WORLD_PT_zones(_Panel):
+class CURVED_WORLD_PT_zones(Panel):
     bl_label = "Zones"
+    bl_order = 10
 
     def draw(self, context: Any) -> None:
         layout = self.layout
         zone = zones.active_zone(context)
         if not zone:
-            _paragraph(layout, context, "Start from a heightmap, or select a grid and add a zone.")
+            paragraph(layout, context, "Start from a heightmap, or select a grid and add a zone.")
             layout.operator("curved_world.import_heightmap", icon="IMPORT")
             layout.operator("curved_world.add_zone", icon="ADD")
             return
@@ -74,13 +51,24 @@ class CURVED_WORLD_PT_zones(_Panel):
         options = zone.curved_world
         layout.row().prop(options, "mode", expand=True)
         if options.mode == "FOLLOWING":
-            form = _as_form(layout.column())
+            form = as_form(layout.column())
             form.prop(options, "draw_distance")
             form.prop(options, "tightest_radius")
             repeat = form.row(align=True, heading="Repeat")
             for index, axis in enumerate("XY"):
                 repeat.prop(options, "wraps", index=index, text=axis, toggle=True)
 
+
+class CURVED_WORLD_PT_terrain(Panel):
+    bl_label = "Terrain"
+    bl_order = 20
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return zones.active_zone(context) is not None
+
+    def draw(self, context: Any) -> None:
+        layout, zone = self.layout, zones.active_zone(context)
         names = ", ".join(obj.name for obj in zones.marked_terrains(zone))
         layout.label(text=f"Terrain: {names or 'not chosen'}", icon="MESH_GRID", translate=False)
         row = layout.row(align=True)
@@ -102,10 +90,10 @@ def _draw_kernel(layout: Any, context: Any, empty: Any) -> None:
     try:
         read_kernel(empty, zones.metres_per_unit(context.scene))
     except InputError as error:
-        _paragraph(body or layout, context, str(error), "ERROR")
+        paragraph(body or layout, context, str(error), "ERROR")
     if not body:
         return
-    form = _as_form(body).column()
+    form = as_form(body).column()
     for name, (label, _) in LENGTHS.get(kind, {}).items():
         switch = SWITCHES.get(name)
         if switch and switch in empty and name in empty:
@@ -121,8 +109,9 @@ def _draw_kernel(layout: Any, context: Any, empty: Any) -> None:
     angles.prop(empty, "rotation_euler", index=1, text="Roll")
 
 
-class CURVED_WORLD_PT_kernels(_Panel):
+class CURVED_WORLD_PT_kernels(Panel):
     bl_label = "Kernels"
+    bl_order = 30
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -137,7 +126,7 @@ class CURVED_WORLD_PT_kernels(_Panel):
             buttons.operator("curved_world.add_kernel", text=label, icon=icon).shape = shape
         empties = kernel_objects(zones.active_zone(context))
         if not empties:
-            _paragraph(layout, context, "Add a kernel to curve this zone.")
+            paragraph(layout, context, "Add a kernel to curve this zone.")
             return
         options = context.scene.curved_world
         layout.separator(factor=0.3)
@@ -152,8 +141,9 @@ class CURVED_WORLD_PT_kernels(_Panel):
             _draw_kernel(layout, context, empty)
 
 
-class CURVED_WORLD_PT_settings(_Panel):
+class CURVED_WORLD_PT_settings(Panel):
     bl_label = "Settings"
+    bl_order = 80
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
@@ -164,11 +154,12 @@ class CURVED_WORLD_PT_settings(_Panel):
             if body:
                 chosen = {name: spec for name, spec in specs.items() if spec.group == group}
                 owner = context.scene.curved_world.settings
-                setting_properties.draw(_as_form(body).column(), owner, chosen)
+                setting_properties.draw(as_form(body).column(), owner, chosen)
 
 
-class CURVED_WORLD_PT_build(_Panel):
+class CURVED_WORLD_PT_build(Panel):
     bl_label = "Build"
+    bl_order = 90
 
     def draw(self, context: Any) -> None:
         layout = self.layout
@@ -182,14 +173,15 @@ class CURVED_WORLD_PT_build(_Panel):
         else:
             row.operator("curved_world.build", icon="EXPORT")
         if state.outcome:
-            _paragraph(layout, context, state.message, _OUTCOME_ICONS[state.outcome])
+            paragraph(layout, context, state.message, _OUTCOME_ICONS[state.outcome])
         for note in state.notes:
-            _paragraph(layout, context, note)
+            paragraph(layout, context, note)
 
 
 CLASSES = (
     CURVED_WORLD_UL_zones,
     CURVED_WORLD_PT_zones,
+    CURVED_WORLD_PT_terrain,
     CURVED_WORLD_PT_kernels,
     CURVED_WORLD_PT_settings,
     CURVED_WORLD_PT_build,

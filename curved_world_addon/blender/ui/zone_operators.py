@@ -2,67 +2,19 @@
 
 # mypy: allow-subclassing-any
 
-from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, IntProperty, StringProperty
-from bpy_extras.io_utils import ImportHelper
+from bpy.props import EnumProperty, IntProperty
 
 from ...errors import CurvedWorldError
-from ...settings import Settings
-from .. import setting_properties, sync, zones
-from ..setting_properties import IMPORT_SPECS
-from . import view
+from .. import sync, zones
+from .base import Edit, select_only
 
 KERNEL_ICONS = {"bend": "MOD_SIMPLEDEFORM", "spherify": "SPHERE", "torus": "MESH_TORUS"}
-_HEIGHTMAP_FILES = "*.png;*.tif;*.tiff;*.exr;*.raw;*.r8;*.r16;*.r32"
 
 
-def _select_only(context: Any, obj: Any) -> None:
-    context.view_layer.update()
-    if context.mode == "OBJECT" and obj.visible_get():
-        for other in context.selected_objects:
-            other.select_set(False)
-        obj.select_set(True)
-        context.view_layer.objects.active = obj
-
-
-class _Edit(bpy.types.Operator):
-    """An undoable change, after which the groups and modifiers are brought up to date."""
-
-    bl_options = {"REGISTER", "UNDO"}
-    needs_zone = True
-
-    @classmethod
-    def obstacle(cls, context: Any) -> str:
-        """Why it cannot run now, or nothing."""
-        zone = zones.active_zone(context)
-        if not cls.needs_zone or zone and zone.is_editable:
-            return ""
-        return "This zone is linked from another file" if zone else "Add a zone first"
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        reason = cls.obstacle(context)
-        if reason:
-            cls.poll_message_set(reason)
-        return not reason
-
-    def edit(self, context: Any, zone: Any) -> None:
-        raise NotImplementedError
-
-    def execute(self, context: Any) -> set[str]:
-        try:
-            self.edit(context, zones.active_zone(context))
-        except CurvedWorldError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        sync.sync_scene(context.scene)
-        return {"FINISHED"}
-
-
-class CURVED_WORLD_OT_add_zone(_Edit):
+class CURVED_WORLD_OT_add_zone(Edit):
     """Make a collection whose contents bend together, and move the selected objects into it"""
 
     bl_idname = "curved_world.add_zone"
@@ -81,7 +33,7 @@ class CURVED_WORLD_OT_add_zone(_Edit):
         zones.activate(context, zone)
 
 
-class CURVED_WORLD_OT_remove_zone(_Edit):
+class CURVED_WORLD_OT_remove_zone(Edit):
     """Delete this zone's kernels, and leave its other objects flat in a plain collection"""
 
     bl_idname = "curved_world.remove_zone"
@@ -101,7 +53,7 @@ class CURVED_WORLD_OT_remove_zone(_Edit):
             bpy.data.node_groups.remove(group)
 
 
-class CURVED_WORLD_OT_use_as_terrain(_Edit):
+class CURVED_WORLD_OT_use_as_terrain(Edit):
     """Make the active mesh this zone's terrain, and move it into the zone"""
 
     bl_idname = "curved_world.use_as_terrain"
@@ -117,49 +69,10 @@ class CURVED_WORLD_OT_use_as_terrain(_Edit):
         terrain = context.active_object
         zones.move_into(zone, terrain, context.scene)
         zones.set_terrain(zone, terrain)
-        _select_only(context, terrain)
+        select_only(context, terrain)
 
 
-class CURVED_WORLD_OT_import_heightmap(_Edit, ImportHelper):
-    """Make a terrain from a greyscale image or RAW file, in a new zone if this one has a terrain"""
-
-    bl_idname = "curved_world.import_heightmap"
-    bl_label = "Import Heightmap"
-    needs_zone = False
-    __annotations__ = {
-        "filter_glob": StringProperty(default=_HEIGHTMAP_FILES, options={"HIDDEN"}),
-        **setting_properties.definitions(IMPORT_SPECS),
-    }
-
-    def draw(self, _context: Any) -> None:
-        self.layout.use_property_split = True
-        self.layout.use_property_decorate = False
-        setting_properties.draw(self.layout, self, IMPORT_SPECS)
-
-    def edit(self, context: Any, zone: Any) -> None:
-        from ...formats.heightmap import read_heightmap
-        from ..terrain_objects import new_terrain_object
-
-        path = Path(bpy.path.abspath(self.filepath))
-        settings = Settings().updated(setting_properties.chosen_values(self, IMPORT_SPECS))
-        terrain, notes = read_heightmap(path, settings)
-        scale = zones.metres_per_unit(context.scene)
-        obj = new_terrain_object(path.stem, terrain, scale)
-        if not zone or not zone.is_editable or zones.marked_terrains(zone):
-            zone = zones.new_zone(context.scene)
-        zone.objects.link(obj)
-        _select_only(context, obj)
-        zones.activate(context, zone)
-        width, length = terrain.grid.size
-        centre = [value / scale for value in (width / 2, length / 2, terrain.heights.mean())]
-        size = max(width, length, terrain.heights.max() - terrain.heights.min()) / scale
-        screens = [window.screen for window in context.window_manager.windows]
-        view.frame(view.view_spaces(screens), centre, size)
-        for note in notes:
-            self.report({"INFO"}, note)
-
-
-class CURVED_WORLD_OT_add_kernel(_Edit):
+class CURVED_WORLD_OT_add_kernel(Edit):
     """Curve this zone"""
 
     bl_idname = "curved_world.add_kernel"
@@ -181,7 +94,7 @@ class CURVED_WORLD_OT_add_kernel(_Edit):
         from ..suggestions import suggested_kernel
 
         kernel = suggested_kernel(context.scene, zone, self.shape)
-        _select_only(context, add_kernel(zone, kernel, zones.metres_per_unit(context.scene)))
+        select_only(context, add_kernel(zone, kernel, zones.metres_per_unit(context.scene)))
 
 
 def _remove_kernel(zone: Any, empty: Any) -> None:
@@ -197,7 +110,7 @@ def _remove_kernel(zone: Any, empty: Any) -> None:
         bpy.data.objects.remove(empty)
 
 
-class _KernelEdit(_Edit):
+class _KernelEdit(Edit):
     bl_options = {"UNDO", "INTERNAL"}
 
     def empty(self, zone: Any) -> Any:
@@ -226,18 +139,13 @@ class CURVED_WORLD_OT_select_kernel(_KernelEdit):
     __annotations__ = {"session_uid": IntProperty()}
 
     def edit(self, context: Any, zone: Any) -> None:
-        _select_only(context, self.empty(zone))
-
-
-def draw_import_entry(menu: Any, _context: Any) -> None:
-    menu.layout.operator(CURVED_WORLD_OT_import_heightmap.bl_idname, text="Curved World Heightmap")
+        select_only(context, self.empty(zone))
 
 
 CLASSES = (
     CURVED_WORLD_OT_add_zone,
     CURVED_WORLD_OT_remove_zone,
     CURVED_WORLD_OT_use_as_terrain,
-    CURVED_WORLD_OT_import_heightmap,
     CURVED_WORLD_OT_add_kernel,
     CURVED_WORLD_OT_remove_kernel,
     CURVED_WORLD_OT_select_kernel,
