@@ -77,7 +77,7 @@ def test_no_wrong_cull_on_random_levels(bake, seed):
         view_cell=rng.uniform(9, 16),
         tolerance=rng.uniform(0.03, 0.2),
     )
-    assert_sound(level, 0.03)
+    assert_sound(level, 0.01)
 
 
 @pytest.mark.parametrize("lod_distance", [1, 24])
@@ -95,7 +95,7 @@ def test_a_fence_that_coarse_lods_drop_hides_nothing(bake, lod_distance):
 def test_no_wrong_cull_among_towers(bake, stack):
     blocks = np.random.default_rng(2).uniform(-60, 60, (11, 11)).clip(0)
     heights = np.kron(blocks, np.ones((15, 15)))[:161, :161]
-    assert_sound(bake(Heightfield.from_samples(heights), stack, view_cell=8), 0.02)
+    assert_sound(bake(Heightfield.from_samples(heights), stack, finely=True, view_cell=8), 0.02)
 
 
 def test_no_wrong_cull_at_coarse_spacing(bake):
@@ -137,7 +137,7 @@ def test_a_planet_hides_level_ground_past_its_horizon(bake):
 
 def test_the_far_rim_shows_through_a_hollow_planet(bake):
     terrain = Heightfield.from_samples(hills(257, relief=20, wavelength=130))
-    level = bake(terrain, WarpStack([Spherify(88, (128, 128, 0))]), view_cell=8)
+    level = bake(terrain, WarpStack([Spherify(88, (128, 128, 0))]), finely=True, view_cell=8)
     rim = [(x, y) for x in (5, 11, 14, 21) for y in (0, 31)]
     assert_sound(level, 0.2, view_cells=rim, eyes=5, points=2000)
 
