@@ -66,6 +66,15 @@ ObjectProperties = _group(
     "CurvedWorldObject",
     is_terrain=BoolProperty(
         name="Terrain", description="Export this mesh as its zone's ground", options=set()),
+    follow=EnumProperty(
+        name="Follow", description="How this object follows its zone's warp", options=set(),
+        override={"LIBRARY_OVERRIDABLE"}, update=_refresh, items=[
+            ("AUTO", "Automatic", "Choose by what the object is. Scattered instances stand upright"),
+            ("DEFORM", "Deform", "Bend every point, instances too, and subdivide long faces"),
+            ("RIGID", "Rigid and Upright", "Stand it on the warped ground, with its children"),
+            ("POSITION", "Position Only", "Move it and its children, but do not turn them"),
+            ("NONE", "None", "Leave it where it is in the flat level"),
+        ]),
 )
 
 BuildSettings = _group(
@@ -116,7 +125,7 @@ def register() -> None:
     for group in _CLASSES:
         bpy.utils.register_class(group)
     for owner, group in _owners():
-        owner.curved_world = PointerProperty(type=group)
+        owner.curved_world = PointerProperty(type=group, override={"LIBRARY_OVERRIDABLE"})
     undo_at_exit(unregister)
 
 

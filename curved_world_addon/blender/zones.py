@@ -4,10 +4,15 @@ All that a zone has is found by looking inside it, never by name or by a stored 
 duplicating, appending and undoing need no bookkeeping.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
+
+if TYPE_CHECKING:
+    from ..warp.stack import WarpStack
 
 #: The custom property that marks our node groups, and holds what each was built from.
 GROUP_MARK = "curved_world"
@@ -91,3 +96,10 @@ def activate(context: Any, zone: Any) -> None:
             context.view_layer.active_layer_collection = layer
             return
         layers.extend(layer.children)
+
+
+def preview_stack(zone: Any, depsgraph: Any) -> WarpStack:
+    """The warp on screen now, in scene units. Raises `InputError` if a kernel is damaged."""
+    from .preview import shown_stack
+
+    return shown_stack(zone, depsgraph)
