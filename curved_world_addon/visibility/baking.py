@@ -43,7 +43,7 @@ def bake_pvs(
     progress: Progress = no_progress,
 ) -> BakedPvs:
     """The sets, which hold for any `chunks` that keep the layout's tolerances and distances."""
-    view = plan_view_cells(terrain, settings, layout.height_step)
+    view = plan_view_cells(terrain, stack, settings, layout.height_step)
     columns, rows = view.counts
     plan = _Plan(terrain, stack, layout, view)
     windows = plan.windows()

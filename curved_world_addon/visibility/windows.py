@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..settings import Settings
 from ..terrain.heightfield import Heightfield
 from ..terrain.quadtree import LEAF_CELLS, Quadtree
+from ..warp.stack import WarpStack
 
 #: A window holds every node within this many nodes of the view cell.
 REACH = 16
@@ -98,10 +99,15 @@ class ViewCells:
         return -(-sum(math.prod(window.shape) for window in self.windows) // 8)
 
 
-def plan_view_cells(terrain: Heightfield, settings: Settings, height_step: float) -> ViewCells:
+def plan_view_cells(
+    terrain: Heightfield, stack: WarpStack, settings: Settings, height_step: float
+) -> ViewCells:
     """View cells of the power of two of terrain cells that is nearest the setting."""
     cells = terrain.grid.cells
-    wanted = (settings.view_cell or _DEFAULT_VIEW_CELL) / math.sqrt(math.prod(terrain.grid.spacing))
+    # A view cell culls nothing if the ground turns far within it.
+    limits = [abs(radius) / 8 for k in stack.kernels if not k.is_local for radius in k.radii]
+    metres = settings.view_cell or min([_DEFAULT_VIEW_CELL, *limits])
+    wanted = metres / math.sqrt(math.prod(terrain.grid.spacing))
     size = min(1 << max(0, round(math.log2(wanted))), Quadtree(cells).node_cells(0))
 
     def count() -> int:

@@ -198,10 +198,15 @@ def test_the_thread_count_does_not_change_the_sets(bake):
 )
 def test_view_cell_sizes(cells, spacing, view_cell, size):
     terrain = Heightfield(Grid((cells, cells), (spacing, spacing)), None, None)
-    assert plan_view_cells(terrain, Settings(view_cell=view_cell), 0.01).size == size
+    assert plan_view_cells(terrain, FLAT, Settings(view_cell=view_cell), 0.01).size == size
+
+
+def test_a_tight_warp_gets_smaller_view_cells():
+    terrain = Heightfield(Grid((300, 300)), None, None)
+    assert plan_view_cells(terrain, WarpStack([Spherify(-60)]), Settings(), 0.01).size == 8
 
 
 def test_too_many_view_cells_are_refused():
     terrain = Heightfield(Grid((4096, 4096)), None, None)
     with pytest.raises(InputError, match="view_cell.*larger"):
-        plan_view_cells(terrain, Settings(view_cell=1), 0.01)
+        plan_view_cells(terrain, FLAT, Settings(view_cell=1), 0.01)
