@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+from .props.model import Props
+from .terrain.freeform.source import MeshTerrain
 from .terrain.heightfield import Heightfield
+from .terrain.paint import Paint
 from .warp.stack import WarpStack
 
 
@@ -24,8 +27,10 @@ class ZoneSource:
 
     name: str
     stack: WarpStack
-    terrain: Heightfield
+    terrain: Heightfield | MeshTerrain
     following: Following | None = None
+    paint: Paint | None = None
+    props: Props | None = None
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,9 @@ from typing import Any
 
 from .errors import InputError
 
+_TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True)
+_TRUTHS |= dict.fromkeys(("false", "no", "off", "0"), False)
+
 
 @dataclass(frozen=True)
 class Spec:
@@ -80,6 +83,38 @@ class Settings:
         None, "Chunks", "Height Step", "Stored heights are whole multiples of this",
         float, limits=(1e-4, 100), unit="m",
         automatic="1 cm, or 1 mm or 0.1 mm where the tolerance needs it")
+    borders: str = _setting(
+        "skirts", "Chunks", "Borders",
+        "How gaps between LODs are closed: by skirts, or by keeping LOD 0's border in every LOD",
+        str, choices=("skirts", "stitched"))
+    meshes: bool = _setting(
+        True, "Chunks", "Meshes",
+        "Export a heightfield's LOD meshes. An engine that draws from heights needs none", bool)
+
+    near_window: float = _setting(
+        2048.0, "Far Field", "Near Window",
+        "Side of the square of chunks round the player, beyond which the far field is drawn",
+        float, limits=(1, 1e6), unit="m")
+    far_triangles: int = _setting(
+        20_000, "Far Field", "Triangles",
+        "The most far-field triangles drawn from any position, or 0 for no far field",
+        int, limits=(0, 10_000_000))
+
+    warped_collider: str = _setting(
+        "simplest", "Colliders", "Warped Collider",
+        "For games that roll on the curve: a sphere or capsules where they fit, or always a mesh",
+        str, choices=("simplest", "mesh", "none"))
+    collider_tolerance: float = _setting(
+        1.0, "Colliders", "Collider Tolerance",
+        "How far the warped collider may stray from the terrain, but no less than LOD 0 does",
+        float, limits=(1e-3, 1e4), unit="m")
+
+    merge_props: bool = _setting(
+        False, "Props", "Merge Static Props",
+        "Join each chunk's static props into one mesh for each material", bool)
+    prop_distance: float | None = _setting(
+        None, "Props", "Draw Distance", "How far away props are drawn, unless they set their own",
+        float, limits=(1e-2, 1e7), unit="m", automatic="farther for larger props")
 
     view_cell: float | None = _setting(
         None, "Visibility", "View Cell",
@@ -126,13 +161,16 @@ def setting_name(key: str, others: Iterable[str] = ()) -> str:
 def default_text(name: str) -> str:
     """What a setting is when it is not given, in words."""
     spec, default = SPECS[name], getattr(Settings(), name)
-    return spec.automatic or f"{default:g} {spec.unit}".strip()
+    shown = f"{default:g} {spec.unit}" if spec.limits and not spec.automatic else str(default)
+    return spec.automatic or shown.strip().lower()
 
 
 def expectation(spec: Spec) -> str:
     """What a setting accepts, in words."""
     if spec.choices:
         return "one of " + ", ".join(map(str, spec.choices))
+    if spec.kind is bool:
+        return "true or false"
     assert spec.limits
     noun = "whole number" if spec.kind is int else "number"
     low, high = (f"{limit:,.4f}".rstrip("0").rstrip(".") for limit in spec.limits)
@@ -155,8 +193,10 @@ def _checked(name: str, spec: Spec, given: Any) -> Any:
 
 def _converted(spec: Spec, given: Any) -> Any:
     """One value in the setting's type, or None if it is not allowed."""
+    text = str(given).strip().lower()
+    if spec.kind is bool:
+        return _TRUTHS.get(text)
     if spec.kind is str:
-        text = str(given).strip().lower()
         return text if text in spec.choices else None
     try:
         number = math.nan if isinstance(given, bool) else float(given)

@@ -5,48 +5,42 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..level import Following, ZoneSource
+from ..terrain.far.selection import FarTree
 from ..terrain.heightfield import Grid, Heightfield
-from ..terrain.meshes import ChunkMeshes, Layout, Lod
+from ..terrain.meshes import ChunkMeshes, Layout, Lod, outward
+from ..terrain.node_table import NodeLevel, node_levels
+from ..visibility.pvs import Pvs
 from ..warp.kernels import kernel_from_json
 from ..warp.stack import WarpStack
 from .chunk import FLIPPED, HOLES, ChunkFile
-from .container import decoding, table_checksum
+from .container import decoding
+from .far import FarFile
 from .manifest import MANIFEST, Record, path_in, read_manifest
-
-if TYPE_CHECKING:
-    from ..visibility.pvs import Pvs
-
-
-def file_record(name: str, data: bytes) -> Record:
-    """How world.json refers to a binary file."""
-    return {"file": name, "checksum": table_checksum(data)}
+from .paint import ZonePaint
+from .props import ZoneProps
+from .pvs import read_pvs
 
 
-def chunk_record(chunk: ChunkMeshes) -> Record:
-    def outward(bounds: Floats) -> list[list[float]]:
-        """Rounded to millimetres, with room for an engine that warps in float32."""
-        room = max(1e-3, 4 * float(np.spacing(np.float32(largest))))
-        low, high = np.floor((bounds[0] - room) * 1000), np.ceil((bounds[1] + room) * 1000)
-        return (np.array([low, high]) / 1000).tolist()
-
-    largest = np.abs([chunk.logic_bounds, chunk.warped_bounds]).max()
+def chunk_record(chunk: ChunkMeshes, has_meshes: bool) -> Record:
+    lods = chunk.lods if has_meshes else ()
     return {
         "index": list(chunk.index),
-        "logic_bounds": outward(chunk.logic_bounds),
-        "warped_bounds": outward(chunk.warped_bounds),
-        "triangles": [len(lod.triangles) + len(lod.skirt_triangles) for lod in chunk.lods],
+        "logic_bounds": outward(chunk.logic_bounds).tolist(),
+        "warped_bounds": outward(chunk.warped_bounds, chunk.logic_bounds).tolist(),
+        "triangles": [len(lod.triangles) + len(lod.skirt_triangles) for lod in lods],
         "textures": {},
     }
 
 
-def zone_record(zone: ZoneSource, layout: Layout, chunks: list[Record]) -> Record:
+def zone_record(zone: ZoneSource, layout: Layout) -> Record:
+    """What is known before any stage has run."""
     lods = zip(layout.tolerances, layout.distances, strict=True)
     return {
         "name": zone.name,
@@ -56,8 +50,8 @@ def zone_record(zone: ZoneSource, layout: Layout, chunks: list[Record]) -> Recor
         "wraps": list(zone.terrain.wraps),
         "chunk_cells": layout.chunk_cells,
         "height_step": layout.height_step,
+        "borders": "stitched" if layout.stitched else "skirts",
         "lods": [{"tolerance": tolerance, "distance": distance} for tolerance, distance in lods],
-        "chunks": chunks,
     }
 
 
@@ -82,19 +76,31 @@ class Chunk:
         self.textures = {
             name: path_in(folder, image["file"]) for name, image in dict(record["textures"]).items()
         }
+        #: The numbers of the splat layers in its channels, and the names of any that did not fit.
+        self.layers = [int(layer) for layer in record.get("layers", ())]
+        self.dropped_layers = [str(name) for name in record.get("dropped_layers", ())]
         self.file = ChunkFile(
             path_in(folder, record["file"]), record["checksum"], layout, self.index
         )
-        self._lod_count = len(layout.tolerances)
+        self._layout = layout
 
     @cached_property
     def lods(self) -> tuple[Lod, ...]:
-        """Finest first."""
+        """Finest first. There are none where the build left meshes out."""
         return self.read_meshes().lods
+
+    @cached_property
+    def nodes(self) -> dict[int, NodeLevel]:
+        """A heightfield's quadtree nodes, by the cells along their side."""
+        return node_levels(self.file.node_table(), self.file.steps(), self._layout)
+
+    def warped_collider(self) -> tuple[Floats, Ints]:
+        """Warped positions and triangles, where the zone's warped collider is a mesh."""
+        return self.file.collider()
 
     def read_meshes(self) -> ChunkMeshes:
         """All LODs, read afresh and not kept."""
-        lods = tuple(self.file.lod(level) for level in range(self._lod_count))
+        lods = tuple(self.file.lod(level) for level in range(len(self.triangle_counts)))
         return ChunkMeshes(self.index, lods, self.logic_bounds, self.warped_bounds)
 
 
@@ -111,11 +117,26 @@ class Zone:
             float(record["height_step"]),
             tuple(float(lod["tolerance"]) for lod in record["lods"]),
             tuple(float(lod["distance"]) for lod in record["lods"]),
+            record["borders"] == "stitched",
         )
         wraps_x, wraps_y = map(bool, record["wraps"])
         #: Whether opposite edges meet, along the grid's columns and along its rows.
         self.wraps = wraps_x, wraps_y
         self.chunks = [Chunk(folder, self.layout, chunk) for chunk in record["chunks"]]
+        #: The records "flat" and "warped" of docs/formats.md.
+        self.colliders: Record = {kind: record["colliders"][kind] for kind in ("flat", "warped")}
+        #: None for a following zone, or where the build left it out.
+        self.far: FarFile | None = None
+        if far := record["far"]:
+            columns, rows = map(int, far["window"])
+            tree, path = (
+                FarTree(self.layout, self.wraps, (columns, rows)),
+                path_in(folder, far["file"]),
+            )
+            self.far = FarFile(path, far["checksum"], tree, int(far["most_triangles"]))
+        #: Each is None where the zone has none.
+        self.paint = ZonePaint(folder, record["paint"], self) if record["paint"] else None
+        self.props = ZoneProps(folder, record["props"], self) if record["props"] else None
         pvs = record["pvs"]
         self.pvs_path = path_in(folder, pvs["file"]) if pvs else None
         self._pvs_checksum = pvs["checksum"] if pvs else None
@@ -142,8 +163,6 @@ class Zone:
         """None for a following zone, or where the build left it out."""
         if self.pvs_path is None:
             return None
-        from .pvs import read_pvs
-
         return read_pvs(self.pvs_path, self.terrain, self.stack, self._pvs_checksum)
 
 

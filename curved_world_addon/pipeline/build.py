@@ -1,25 +1,53 @@
-"""The stages, from a `Level` to an export."""
+"""Runs the stages, from a `Level` to an export."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ..errors import InputError
-from ..formats.chunk import write_chunk
-from ..formats.manifest import MANIFEST, Record, files_in, fingerprint, folder_names, path_in
-from ..formats.world import chunk_record, file_record, zone_record
-from ..level import Level, ZoneSource
-from ..parallel import Progress, map_threads, part_of
+from ..formats.manifest import MANIFEST, files_in, folder_names, path_in
+from ..formats.world import zone_record
+from ..level import Level
+from ..parallel import part_of
 from ..settings import Settings
-from ..terrain.chunking import mesh_terrain, plan_layout
+from ..terrain.chunking import plan_layout
 from ..terrain.fitting import fit_zone
-from ..terrain.meshes import ChunkMeshes
-from .output import Output, replacing
+from . import paint_stage, prop_stage, terrain_stages
+from .job import Stage, ZoneJob
+from .output import replacing
 from .reporting import Reporter
 
+#: What `--only` can name.
 STAGES = ("chunks", "pvs")
-_CHUNKS_SHARE = 0.2  # of a zone's time, when its PVS is baked too
+
+
+@dataclass(frozen=True)
+class _Step:
+    stage: str
+    label: str
+    #: Its usual time, relative to the others'.
+    weight: float
+    run: Stage
+    #: What is done instead when its stage is left out.
+    keep: Stage | None = None
+
+
+_STEPS = (
+    _Step("chunks", "Building chunks", 4, terrain_stages.write_chunks),
+    _Step("chunks", "Building the far field", 1, terrain_stages.write_far),
+    _Step("chunks", "Writing terrain paint", 1, paint_stage.write_paint),
+    _Step("chunks", "Writing props", 2, prop_stage.write_props),
+    _Step(
+        "pvs",
+        "Baking visibility",
+        15,
+        terrain_stages.write_visibility,
+        terrain_stages.keep_visibility,
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -47,69 +75,31 @@ def checked_stages(names: Iterable[str] | None) -> frozenset[str]:
     return frozenset({"chunks", *wanted})
 
 
-class _Build:
-    def __init__(
-        self, output: Output, settings: Settings, stages: frozenset[str], reporter: Reporter
-    ) -> None:
-        self._output, self._settings, self._stages = output, settings, stages
-        self._reporter = reporter
-        self.notes: list[str] = []
+@contextmanager
+def _prefixing_errors(prefix: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{prefix}{error}") from None
 
-    def note(self, text: str) -> None:
-        self.notes.append(text)
-        self._reporter.message("note", text)
 
-    def zone(self, zone: ZoneSource, folder: str, start: float, stop: float) -> Record:
-        """Stages one zone's files. `start` and `stop` are its part of the build's progress."""
-
-        def progress(stage: str, first: float, last: float) -> Progress:
-            def report(share: float) -> None:
-                self._reporter.progress(stage, start + (stop - start) * share)
-
-            report(first)
-            return part_of(report, first, last)
-
-        settings = self._settings
-        bakes_pvs = "pvs" in self._stages and not zone.following
-        share = _CHUNKS_SHARE if bakes_pvs else 1
-        layout = plan_layout(zone.terrain.grid, settings)
-        meshing = progress("Meshing chunks", 0, share / 2)
-        chunks = mesh_terrain(
-            zone.terrain, zone.stack, layout, settings.threads, meshing, zone.following
-        )
-
-        def write(chunk: ChunkMeshes) -> Record:
-            name = f"{folder}/chunks/x{chunk.index[0]}_y{chunk.index[1]}.chunk"
-            return chunk_record(chunk) | self._add(name, write_chunk(zone.terrain, chunk))
-
-        writing = progress("Writing chunks", share / 2, share)
-        record = zone_record(zone, layout, map_threads(write, chunks, settings.threads, writing))
-
-        pvs_inputs = fingerprint([record, settings.view_cell, settings.eye_height])
-        if bakes_pvs:
-            from ..formats.pvs import write_pvs
-            from ..visibility.baking import bake_pvs
-
-            baking = progress("Baking visibility", share, 1)
-            data = write_pvs(bake_pvs(zone.terrain, zone.stack, layout, chunks, settings, baking))
-            pvs = self._add(f"{folder}/visibility.pvs", data) | {"inputs": pvs_inputs}
-            return record | {"pvs": pvs}
-        return record | {"pvs": self._still_valid(zone.name, "pvs", pvs_inputs)}
-
-    def _add(self, name: str, data: bytes) -> Record:
-        self._output.add(name, data)
-        return file_record(name, data)
-
-    def _still_valid(self, zone_name: str, stage: str, inputs: int) -> Record | None:
-        """The last build's result of a stage that was left out, if it was made from `inputs`."""
-        kept = next((z.get(stage) for z in self._output.previous if z["name"] == zone_name), None)
-        if not kept:
-            return None
-        present = all(path_in(self._output.folder, name).is_file() for name in files_in(kept))
-        if present and kept["inputs"] == inputs:
-            return dict(kept)
-        self.note(f"Removed the {stage} of {zone_name}, which no longer fits the level.")
-        return None
+def _run_steps(jobs: dict[str, ZoneJob], stages: frozenset[str], reporter: Reporter) -> None:
+    """`jobs` are listed under the prefix of their messages."""
+    total = len(jobs) * sum(step.weight for step in _STEPS if step.stage in stages)
+    done = 0.0
+    for prefix, job in jobs.items():
+        for step in _STEPS:
+            weight = step.weight * (step.stage in stages)
+            report = partial(reporter.progress, step.label)
+            progress = part_of(report, done / total, (done + weight) / total)
+            with _prefixing_errors(prefix):
+                if weight:
+                    progress(0)
+                    step.run(job, progress)
+                    progress(1)
+                elif step.keep:
+                    step.keep(job, progress)
+            done += weight
 
 
 def build_level(
@@ -120,33 +110,35 @@ def build_level(
     reporter: Reporter | None = None,
 ) -> BuildResult:
     """Writes the export. Whatever stops it, the folder keeps either the old export or the new."""
-    started, wanted = time.perf_counter(), checked_stages(stages)
+    started, wanted, listener = time.perf_counter(), checked_stages(stages), reporter or Reporter()
     names = [zone.name for zone in level.zones]
     if not names or len(set(names)) < len(names):
         raise InputError("A level needs at least one zone, and each zone a name of its own.")
+    notes: list[str] = []
+
+    def note(prefix: str, text: str) -> None:
+        notes.append(prefix + text)
+        listener.message("note", prefix + text)
 
     with replacing(folder) as output:
-        build = _Build(output, settings, wanted, reporter or Reporter())
         for text in level.notes:
-            build.note(text)
-        zones = []
-        for source in level.zones:
+            note("", text)
+        jobs = {}
+        for source, subfolder in zip(level.zones, folder_names(names), strict=True):
             prefix = f"{source.name}: " * (len(names) > 1)
-            try:
-                zone, notes = fit_zone(source)
-            except InputError as error:
-                raise InputError(f"{prefix}{error}") from None
-            zones.append(zone)
-            for text in notes:
-                build.note(prefix + text)
-        records = [
-            build.zone(zone, subfolder, number / len(zones), (number + 1) / len(zones))
-            for number, (zone, subfolder) in enumerate(zip(zones, folder_names(names), strict=True))
-        ]
+            with _prefixing_errors(prefix):
+                zone, findings = fit_zone(source)
+            for text in findings:
+                note(prefix, text)
+            layout = plan_layout(zone.terrain.grid, settings)
+            tell, record = partial(note, prefix), zone_record(zone, layout)
+            jobs[prefix] = ZoneJob(zone, layout, settings, output, subfolder, tell, record)
+        _run_steps(jobs, wanted, listener)
+        records = [job.record for job in jobs.values()]
         output.commit(records)
 
     chunks = [chunk for record in records for chunk in record["chunks"]]
-    size = sum(path_in(folder, name).stat().st_size for name in [MANIFEST, *files_in(records)])
-    triangles = sum(chunk["triangles"][0] for chunk in chunks)
+    size = sum(path_in(folder, name).stat().st_size for name in {MANIFEST, *files_in(records)})
+    triangles = sum(sum(chunk["triangles"][:1]) for chunk in chunks)
     seconds = time.perf_counter() - started
-    return BuildResult(folder, len(chunks), triangles, size, seconds, tuple(build.notes))
+    return BuildResult(folder, len(chunks), triangles, size, seconds, tuple(notes))

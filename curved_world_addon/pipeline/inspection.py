@@ -28,11 +28,21 @@ def _zone_summary(zone: Zone) -> dict[str, Any]:
             {
                 "tolerance": tolerance,
                 "distance": layout.distances[level],
-                "triangles": sum(chunk.triangle_counts[level] for chunk in zone.chunks),
+                "triangles": sum(sum(c.triangle_counts[level : level + 1]) for c in zone.chunks),
                 "bytes": stored[MESH, level],
             }
             for level, tolerance in enumerate(layout.tolerances)
         ],
+        "borders": "stitched" if layout.stitched else "skirts",
+        "far": {"nodes": len(zone.far.keys), "most_triangles": zone.far.most_triangles}
+        if zone.far
+        else None,
+        "colliders": {
+            space: {key: record[key] for key in ("kind", "error")} if record else None
+            for space, record in zone.colliders.items()
+        },
+        "paint": zone.paint.summary() if zone.paint else None,
+        "props": zone.props.summary() if zone.props else None,
         "pvs": zone.pvs.summary() if zone.pvs else None,
     }
 
@@ -47,6 +57,10 @@ def _kernel_text(kernel: dict[str, Any]) -> str:
     return f"{kernel['kind']} of {radii} at ({', '.join(f'{c:g}' for c in kernel['centre'])})"
 
 
+def _listed(facts: dict[str, Any] | None) -> str:
+    return ", ".join(f"{k.replace('_', ' ')} {v}" for k, v in (facts or {}).items()) or "none"
+
+
 def describe(summary: dict[str, Any]) -> str:
     """A summary as text."""
     lines = []
@@ -55,19 +69,25 @@ def describe(summary: dict[str, Any]) -> str:
         closed = " and ".join(
             axis for axis, wraps in zip("XY", zone["wraps"], strict=True) if wraps
         )
-        pvs = (zone["pvs"] or {}).items()
         lines += [
             f"{zone['name']} ({'following' if zone['following'] else 'fixed'} zone)",
             f"  Warp     {', then '.join(map(_kernel_text, zone['kernels'])) or 'none'}",
             f"  Terrain  {width:g} m x {length:g} m, {columns} x {rows} samples"
             + f", closed along {closed}" * bool(closed),
-            f"  Chunks   {zone['chunks']:,} of {zone['chunk_cells']} cells",
+            f"  Chunks   {zone['chunks']:,} of {zone['chunk_cells']} cells; borders: {zone['borders']}",
             f"  Heights  {zone['height_bytes']:,} bytes, in steps of {zone['height_step']:g} m",
             *(
                 f"  LOD {level}    {lod['triangles']:,} triangles, {lod['bytes']:,} bytes, within "
                 f"{lod['tolerance']:g} m, drawn from {lod['distance']:g} m"
                 for level, lod in enumerate(zone["lods"])
             ),
-            "  PVS      " + (", ".join(f"{k.replace('_', ' ')} {v}" for k, v in pvs) or "none"),
+            f"  Far      {_listed(zone['far'])}",
+            *(
+                f"  Collider {space}: {_listed(shape)}"
+                for space, shape in zone["colliders"].items()
+            ),
+            f"  Paint    {_listed(zone['paint'])}",
+            f"  Props    {_listed(zone['props'])}",
+            f"  PVS      {_listed(zone['pvs'])}",
         ]
     return "\n".join(lines)

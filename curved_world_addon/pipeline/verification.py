@@ -5,10 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..formats.far import FarFile
 from ..formats.world import Chunk, World, Zone
 from ..parallel import map_threads
 from ..terrain.meshes import CELL, ChunkMeshes, Lod
 from ..terrain.roaming import centred_on, local_part
+from ..visibility.audit import find_wrong_culls
 
 _NEIGHBOURS = ((1, 0), (0, 1))
 
@@ -24,7 +26,12 @@ def _verify_zone(zone: Zone) -> Iterator[str]:
     def check(chunk: Chunk) -> tuple[ChunkMeshes, list[str]]:
         meshes = chunk.read_meshes()
         where = f"chunk {chunk.index[0]}, {chunk.index[1]}"
-        return meshes, [
+        problems = [
+            f"The node table of {where} {problem}." for problem in _check_nodes(zone, chunk)
+        ]
+        if (zone.colliders["warped"] or {}).get("kind") == "mesh":
+            chunk.warped_collider()
+        return meshes, problems + [
             f"LOD {lod.level} of {where} {problem}."
             for lod in meshes.lods
             for problem in _check_lod(zone, meshes, lod)
@@ -41,15 +48,40 @@ def _verify_zone(zone: Zone) -> Iterator[str]:
             neighbour = chunks.get(
                 (index[0], index[1]) if not seam else ((0, row), (column, 0))[axis]
             )
-            for problem in _check_border(chunk, neighbour, axis, seam) if neighbour else ():
+            for problem in (
+                _check_border(chunk, neighbour, axis, seam) if neighbour and chunk.lods else ()
+            ):
                 yield f"The {('east', 'north')[axis]} side of chunk {column}, {row} {problem}."
+    for part in (zone.paint, zone.props):
+        yield from part.problems() if part else ()
+    if zone.far:
+        yield from _check_far_field(zone, zone.far)
     if zone.pvs:
-        from ..visibility.audit import find_wrong_culls
-
         zone.pvs.check()
         yield from find_wrong_culls(
             zone.pvs, terrain, zone.stack, zone.layout, list(chunks.values())
         )
+
+
+def _check_nodes(zone: Zone, chunk: Chunk) -> Iterator[str]:
+    heights = zone.terrain.heights[zone.layout.chunk_slices(chunk.index)[1]]
+    rows, columns = (np.minimum(np.arange(n), n - 2) for n in heights.shape)
+    for size, level in chunk.nodes.items():
+        low, high = (at[rows // size][:, columns // size] for at in (level.lowest, level.highest))
+        if ((heights < low) | (heights > high)).any():
+            yield f"has a node of {size} cells whose range misses its heights"
+
+
+def _check_far_field(zone: Zone, far: FarFile) -> Iterator[str]:
+    costs = [np.zeros(far.tree.counts(depth)[::-1], int) for depth in far.tree.depths]
+    for depth, column, row in far.keys:
+        node = far.node((depth, column, row))
+        costs[depth][row, column] = len(node.mesh.triangles) + len(node.mesh.skirt_triangles)
+        warped = zone.stack.warp(node.mesh.positions)
+        if (warped < node.warped_bounds[0]).any() or (warped > node.warped_bounds[1]).any():
+            yield f"The far-field node {column}, {row} of depth {depth} leaves its warped bounds."
+    if far.tree.most_drawn(costs) > far.most_triangles:
+        yield f"The far field can draw more than its stated {far.most_triangles:,} triangles."
 
 
 def _check_lod(zone: Zone, chunk: ChunkMeshes, lod: Lod) -> Iterator[str]:

@@ -18,7 +18,7 @@ from .heightfield import Grid, Heightfield
 from .meshes import ChunkMeshes, Layout, Lod
 from .normals import Slopes
 from .ranks import rank_vertices
-from .roaming import bound_roaming, local_part, places_in_view, tightest_part
+from .roaming import fixed_and_roaming
 from .skirts import Skirts, hang_skirts
 from .survey import Batch, Survey
 
@@ -37,6 +37,7 @@ def plan_layout(grid: Grid, settings: Settings) -> Layout:
         settings.height_step or next(fine_enough),
         tuple(settings.tolerance * 2**lod for lod in lods),
         tuple(settings.lod_distance * 2 ** (lod - 1) if lod else 0.0 for lod in lods),
+        settings.borders == "stitched",
     )
 
 
@@ -50,12 +51,7 @@ def mesh_terrain(
 ) -> list[ChunkMeshes]:
     """The chunks that have ground, row by row. The warp must not fold the terrain."""
     survey = Survey(terrain, layout, threads)
-    fixed, roaming = stack, None
-    if following:
-        fixed, boxes = local_part(stack), survey.tile_boxes[:, survey.tile_has_ground]
-        heights = fixed.warp(layout.grid.points(boxes[..., :2], boxes[..., 2]))[..., 2]
-        places = places_in_view(layout.grid, following, heights)
-        roaming = bound_roaming(tightest_part(stack, following), places)
+    fixed, roaming = fixed_and_roaming(survey, stack, following)
     ranks = rank_vertices(survey, fixed, roaming, threads, part_of(progress, 0, 0.5))
     slopes = Slopes(terrain)
 

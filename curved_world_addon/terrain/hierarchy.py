@@ -73,8 +73,13 @@ class Hierarchy:
         #: (samples, 4): a mask that keeps the middle's rank, except for a half cell.
         self.rank_mask = np.where((slots >= self.count) & (slots < len(c)), 0, 255).astype(np.uint8)
 
+    def span(self, tier: int) -> slice:
+        """The numbers of a tier's triangles."""
+        first = sum(len(earlier.middle) for earlier in self.tiers[:tier])
+        return slice(first, first + len(self.tiers[tier].middle))
 
-hierarchy = lru_cache(maxsize=2)(Hierarchy)
+
+hierarchy = lru_cache(maxsize=6)(Hierarchy)
 
 
 def _grouped(keys: Ints, key_count: int, width: int) -> Ints:

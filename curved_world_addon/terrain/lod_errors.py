@@ -45,6 +45,17 @@ class BatchErrors:
     sagging: Ints
 
 
+@dataclass(frozen=True, eq=False)
+class TriangleErrors:
+    """Bounds in metres, with the chunk as the last axis."""
+
+    #: For the triangles of the tiers, then a row of zeros.
+    tiers: Floats
+    #: For each half cell, or one row for all.
+    half_cells: Floats
+    sagging: Ints
+
+
 class ErrorMeter:
     def __init__(self, survey: Survey, stack: WarpStack, roaming: Roaming | None) -> None:
         self._roaming = roaming
@@ -65,30 +76,38 @@ class ErrorMeter:
         self._dtype: type[np.floating[Any]] = np.float32 if single else np.float64
         self._noise = float(largest) * _FLOAT32_NOISE if single and self._in_3d else 0.0
 
-    def measure(self, batch: Batch) -> BatchErrors:
+    def triangle_errors(self, batch: Batch, limit: float, tiers: int) -> TriangleErrors:
+        """Those of the first `tiers` tiers, as far as `limit` in metres (see `tier_errors`)."""
         survey, tables, count = self._survey, self._tables, len(batch.columns)
         # The chunk is the last axis throughout, so that one index fetches a value for each.
         steps = survey.samples_of(survey.steps, batch).transpose(1, 2, 0).astype(self._dtype, "C")
         margin, sagging = self._half_cell_errors(batch, steps)
+        margin += self._noise
         if self._in_3d:
             channels, unit = self._warped(batch, steps), 1.0
         else:
             channels, unit = steps.reshape(1, -1, count), self._layout.height_step
-        limit = self._layout.tolerances[-1] / unit
-        errors = _triangle_errors(tables, channels, (margin + self._noise) / unit, limit)
-        holes = survey.holes_of(batch)
+        errors = tier_errors(tables, channels, margin / unit, limit / unit, tiers)
+        errors *= unit
         if self._roaming:
             corners = (channels[:, t].swapaxes(0, 1) for t in (tables.corners, tables.finest))
             errors[:-1] = self._roaming.worst(errors[:-1], next(corners))
-            rounded = margin + self._noise + self._model.stretch.max() * self._layout.height_step
-            doubtful = rank_of(self._roaming.worst(rounded, next(corners)), self._layout) > 0
-            doubtful &= ~holes.reshape(-1, count)[tables.finest_cells]
+            rounded = margin + self._model.stretch.max() * self._layout.height_step
+            margin = self._roaming.worst(rounded, next(corners))
+            doubtful = rank_of(margin, self._layout) > 0
+            doubtful &= ~survey.holes_of(batch).reshape(-1, count)[tables.finest_cells]
             sagging = self._keys_of(batch, *np.nonzero(doubtful))
+        return TriangleErrors(errors, margin, sagging)
+
+    def measure(self, batch: Batch) -> BatchErrors:
+        tables, side = self._tables, self._layout.chunk_cells + 1
+        found = self.triangle_errors(batch, self._layout.tolerances[-1], len(tables.tiers))
+        errors, holes = found.tiers, self._survey.holes_of(batch)
         if holes.any():
             _split_along_rims(tables, errors, holes)
         at_samples = np.maximum(*(errors.take(which, axis=0) for which in tables.split_at))
-        ranks = rank_of(at_samples * unit, self._layout)
-        return BatchErrors(ranks.T.reshape(count, *steps.shape[:2]).copy(), sagging)
+        ranks = rank_of(at_samples, self._layout)
+        return BatchErrors(ranks.T.reshape(-1, side, side).copy(), found.sagging)
 
     def _warped(self, batch: Batch, steps: Floats) -> Floats:
         """(3, sample, chunk) warped positions."""
@@ -161,7 +180,9 @@ class ErrorMeter:
         return cells_of(padded, Batch(0, range(len(batch.columns))), size).astype(self._dtype)
 
 
-def _triangle_errors(tables: Hierarchy, channels: Floats, margin: Floats, limit: float) -> Floats:
+def tier_errors(
+    tables: Hierarchy, channels: Floats, margin: Floats, limit: float, tiers: int
+) -> Floats:
     """(triangle + 1, chunk) errors, from (channel, sample, chunk) positions.
 
     `margin` is added for what lies between samples. A triangle with a child whose error reaches
@@ -175,7 +196,7 @@ def _triangle_errors(tables: Hierarchy, channels: Floats, margin: Floats, limit:
     residuals = np.empty((depth, 0, 0), channels.dtype)
     live: Ints | slice = slice(None)  # which of the tier's triangles `residuals` is kept for
     first = 0
-    for number, tier in enumerate(tables.tiers):
+    for number, tier in enumerate(tables.tiers[:tiers]):
         width, held = len(tier.middle) * count, len(tier.middle_weights)
         if number >= _FIRST_PRUNED_TIER:
             usable = errors[first - 2 * width : first] < limit

@@ -29,12 +29,18 @@ class Layout:
     #: LOD n may be drawn when the warped eye is at least `distances[n]` from the chunk's warped
     #: bounds. A finer one may always be drawn.
     distances: tuple[float, ...]
+    #: Whether every LOD keeps LOD 0's border vertices, and so needs no skirts.
+    stitched: bool = False
 
     @property
     def chunk_counts(self) -> tuple[int, int]:
         """(columns, rows) of chunks. The last each way may be cut short by the map's edge."""
         columns, rows = (-(-cells // self.chunk_cells) for cells in self.grid.cells)
         return columns, rows
+
+    def border_lines(self, axis: int) -> list[int]:
+        """The columns (axis 0) or rows of samples on which chunks begin or end."""
+        return [*range(0, self.grid.cells[axis], self.chunk_cells), self.grid.cells[axis]]
 
     def chunk_extent(self, index: tuple[int, int]) -> tuple[int, int]:
         """(columns, rows) of cells in the chunk at (column, row)."""
@@ -110,3 +116,15 @@ class ChunkMeshes:
     #: (2, 3) minimum and maximum, which hold the source surface and every LOD with its skirts.
     logic_bounds: Floats
     warped_bounds: Floats
+
+
+def outward(bounds: Floats, *alongside: Floats) -> Floats:
+    """(2, 3) bounds rounded out to millimetres, with room for an engine that warps in float32.
+
+    `alongside` are other coordinates that the engine works with, whose size sets its precision too.
+    """
+    largest = max(np.abs(points).max() for points in (bounds, *alongside))
+    room = max(1e-3, 4 * float(np.spacing(np.float32(largest))))
+    return (
+        np.array([np.floor((bounds[0] - room) * 1000), np.ceil((bounds[1] + room) * 1000)]) / 1000
+    )

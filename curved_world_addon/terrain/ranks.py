@@ -18,7 +18,7 @@ from .heightfield import samples_touching
 from .hierarchy import split
 from .lattice import cells_at, keys_of, places_of
 from .lod_errors import ErrorMeter, rank_of
-from .meshes import CELL, SUBDIVISION_BITS
+from .meshes import CELL, SUBDIVISION_BITS, Layout
 from .roaming import Roaming
 from .sag import measure_sag
 from .survey import Survey
@@ -57,6 +57,9 @@ class Ranks:
             np.append(self.between, ranks[~on_sample]),
         )
 
+    def on_borders(self, layout: Layout, axis: int) -> Ints:
+        return np.concatenate([self.on_line(axis, line) for line in layout.border_lines(axis)])
+
     def on_line(self, axis: int, sample: int) -> Ints:
         """Keys of the vertices whose column (axis 0) or row (axis 1) is that of a sample."""
         along = np.flatnonzero(self.samples[sample] if axis else self.samples[:, sample]) * CELL
@@ -87,7 +90,7 @@ def rank_vertices(
     while True:
         _pass_up_within_cells(ranks, layout.grid.cells)
         _pass_up_between_samples(samples, size)
-        if not _match_seams(survey, ranks):
+        if not (_match_seams(survey, ranks) or layout.stitched and _stitch(layout, ranks)):
             return ranks
 
 
@@ -176,6 +179,14 @@ def _pass_up_between_samples(samples: Ints, chunk_cells: int) -> None:
         framed = np.pad(centres, 1)
         pairs = np.maximum(framed[:-1], framed[1:])
         np.maximum(grid[::2, ::2], np.maximum(pairs[:, :-1], pairs[:, 1:]), out=grid[::2, ::2])
+
+
+def _stitch(layout: Layout, ranks: Ranks) -> bool:
+    """Puts LOD 0's border vertices in every LOD. True if that changed any."""
+    keys = np.concatenate([ranks.on_borders(layout, axis) for axis in (0, 1)])
+    missing = keys[ranks.at(keys) < len(layout.tolerances)]
+    ranks.raise_to(missing, np.full(len(missing), len(layout.tolerances), np.uint8))
+    return len(missing) > 0
 
 
 def _match_seams(survey: Survey, ranks: Ranks) -> bool:

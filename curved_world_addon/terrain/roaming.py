@@ -19,6 +19,7 @@ from ..warp.expression import Program
 from ..warp.kernels import Bend, Kernel
 from ..warp.stack import WarpStack
 from .heightfield import Grid
+from .survey import Survey
 
 _SAFETY = 1.1  # since derivatives are sampled
 
@@ -90,3 +91,16 @@ def bound_roaming(moving: WarpStack, places: Floats) -> Roaming:
     )
     curvature = np.sqrt(squares.max(axis=0)).reshape(3, 3)
     return Roaming(stretch * _SAFETY, curvature * _SAFETY, crease * stretch**2)
+
+
+def fixed_and_roaming(
+    survey: Survey, stack: WarpStack, following: Following | None
+) -> tuple[WarpStack, Roaming | None]:
+    """The kernels that can be measured where they are, and a bound for those that move."""
+    if not following:
+        return stack, None
+    fixed, grid = local_part(stack), survey.layout.grid
+    boxes = survey.tile_boxes[:, survey.tile_has_ground]
+    heights = fixed.warp(grid.points(boxes[..., :2], boxes[..., 2]))[..., 2]
+    places = places_in_view(grid, following, heights)
+    return fixed, bound_roaming(tightest_part(stack, following), places)

@@ -63,8 +63,7 @@ def _list_sides(survey: Survey, ranks: Ranks) -> _Sides:
     cells, counts, span = layout.grid.cells, layout.chunk_counts, size * CELL
     parts = []
     for axis in (0, 1):
-        lines = np.minimum(np.arange(counts[axis] + 1) * size, cells[axis])
-        keys = np.concatenate([ranks.on_line(axis, line) for line in lines.tolist()])
+        keys = ranks.on_borders(layout, axis)
         places = places_of(keys)
         across, along, end = places[axis], places[1 - axis], cells[1 - axis] * CELL
         # A corner belongs to the side before it and to the side after it.
@@ -185,6 +184,8 @@ def hang_skirts(survey: Survey, stack: WarpStack, ranks: Ranks, roams: bool) -> 
         sealed, depth = paired, depth + layout.tolerances[-1] / layout.height_step
     feet = np.where(sealed, keel - np.ceil(depth).astype(np.int64) - _SPARE_STEPS, feet)
 
+    if layout.stitched:  # only a seam whose two edges differ is left to close
+        on_ground &= worst(np.abs(steps - steps[partner])) > 0
     column, row = places_of(sides.keys)
     chunk_row, chunk_column = np.divmod(sides.chunk, layout.chunk_counts[0])
     span = layout.chunk_cells * CELL

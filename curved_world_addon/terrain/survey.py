@@ -122,7 +122,7 @@ def reduce_cells(cells: NDArray[Any], size: int, pick: np.ufunc) -> NDArray[Any]
     return pick.reduceat(rows, np.arange(0, cells.shape[1], size), axis=1)
 
 
-def reduce_samples(samples: Floats, size: int, pick: np.ufunc) -> Floats:
+def reduce_samples(samples: NDArray[Any], size: int, pick: np.ufunc) -> NDArray[Any]:
     """`pick` over the samples of each block of `size` × `size` cells, its edges included."""
     rows = pick.reduce(samples[:-1].reshape(-1, size, samples.shape[1]), axis=1)
     rows = pick(rows, samples[size::size])

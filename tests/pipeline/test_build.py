@@ -24,7 +24,7 @@ def test_a_sculpt_changes_only_the_chunks_round_it(tmp_path):
     changed = {name for name, data in exports[0].items() if exports[1][name] != data}
     near = {f"terrain/chunks/x{x}_y{y}.chunk" for x in (0, 1) for y in (0, 1)}
     assert "terrain/chunks/x0_y0.chunk" in changed
-    assert changed <= near | {"world.json"}
+    assert changed <= near | {"world.json", "terrain/terrain.far"}
 
 
 def test_a_stage_left_out_is_kept_only_while_it_fits(tmp_path):

@@ -9,8 +9,8 @@ from support.stacks import STACK_NAMES, named_stacks
 from support.terrains import hills
 
 from curved_world_addon import api
-from curved_world_addon.formats.chunk import write_chunk
-from curved_world_addon.formats.container import table_checksum
+from curved_world_addon.formats.chunk import MAGIC, MESH, pack_lod
+from curved_world_addon.formats.container import deflate, table_checksum, write_container
 
 
 @pytest.mark.parametrize("name", STACK_NAMES)
@@ -45,10 +45,10 @@ def lifted_inside(lod):
 )
 def test_spoiled_meshes_are_caught(tmp_path, spoil, finding):
     [zone] = api.open_world(small_export(tmp_path)).zones
-    meshes = zone.chunks[0].read_meshes()
-    data = write_chunk(
-        zone.terrain, replace(meshes, lods=(spoil(meshes.lods[0]), *meshes.lods[1:]))
-    )
+    container = zone.chunks[0].file.container
+    sections = {key: deflate([container.read(key)]) for key in container.stored_sizes}
+    sections[MESH, 0] = pack_lod(spoil(zone.chunks[0].lods[0]))
+    data = write_container(MAGIC, sections)
     zone.chunks[0].file.path.write_bytes(data)
     edit_zone(tmp_path, lambda record: record["chunks"][0].update(checksum=table_checksum(data)))
     assert any(finding in problem and "chunk 0, 0" in problem for problem in api.verify(tmp_path))

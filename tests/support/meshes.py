@@ -80,10 +80,15 @@ def first_hits(positions, triangles, origins, directions):
     return np.where(hits["geomID"] < 0, -1, hits["primID"]), hits["tfar"]
 
 
-def leaks(zone, chunks, lods, skirts=True, count=6000, seams=()):
+def leaks(zone, chunks, levels, **options):
+    """`leaks_between` chunks, each at its own LOD."""
+    lods = [chunk.lods[level] for chunk, level in zip(chunks, levels, strict=True)]
+    return leaks_between(zone, lods, lods[0].layout.chunk_cells, **options)
+
+
+def leaks_between(zone, lods, size, skirts=True, count=6000, seams=(), clearance=3):
     """How many rays, aimed from above at the borders, first meet a back face or nothing."""
-    rng = np.random.default_rng(0)
-    grid, size = zone.terrain.grid, chunks[0].lods[0].layout.chunk_cells
+    rng, grid = np.random.default_rng(0), zone.terrain.grid
     lines = [(axis, at) for axis in (0, 1) for at in range(size, grid.cells[axis], size)]
     axis, at = np.array(lines + [(axis, 0) for axis in seams])[
         rng.integers(len(lines) + len(seams), size=count)
@@ -94,18 +99,18 @@ def leaks(zone, chunks, lods, skirts=True, count=6000, seams=()):
     targets = zone.stack.warp(logic) + rng.normal(0, 0.4, (count, 3))
     up = zone.stack.up(logic)
 
-    positions, triangles = joined([c.lods[n] for c, n in zip(chunks, lods, strict=True)], skirts)
+    positions, triangles = joined(lods, skirts)
     warped = zone.stack.warp(positions)
-    eyes = targets + 8 * unit(up + 0.6 * unit(rng.normal(size=(count, 3))))
+    eyes = targets + 8 / 3 * clearance * unit(up + 0.6 * unit(rng.normal(size=(count, 3))))
     above = zone.stack.unwarp(eyes, logic)
     wrapped = grid.to_cells(above[:, :2]) % grid.cells
-    clear = above[:, 2] > zone.terrain.surface(wrapped) + 3
+    clear = above[:, 2] > zone.terrain.surface(wrapped) + clearance
     assert clear.mean() > 0.3
     eyes, directions = eyes[clear], unit(targets - eyes)[clear]
     # A ray that goes on into the sky or off the map has not leaked, so keep to those that sink.
-    below = zone.stack.unwarp(eyes + 16 * directions, logic[clear])
+    below = zone.stack.unwarp(eyes + 16 / 3 * clearance * directions, logic[clear])
     ends = grid.to_cells(below[:, :2])
-    sinks = below[:, 2] < zone.terrain.surface(ends % grid.cells) - 3
+    sinks = below[:, 2] < zone.terrain.surface(ends % grid.cells) - clearance
     hit, _ = first_hits(warped, triangles, eyes, directions)
     facing = (face_normals(warped, triangles)[hit] * directions).sum(axis=1) < 0
     return int((sinks & ((hit < 0) | ~facing)).sum())

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from support.meshes import chessboard, face_normals, joined, leaks, meshed, open_edges
+from support.meshes import chessboard, face_normals, joined, leaks, meshed, open_edges, worst_error
 from support.stacks import STACK_NAMES, named_stacks
 from support.terrains import hills
 
@@ -61,9 +61,10 @@ def test_a_closed_torus_has_no_seam(columns, rows):
     assert leaks(zone, chunks, lods, seams=(0, 1)) == 0
 
 
-def test_skirts_cover_a_step_at_a_seam():
+@pytest.mark.parametrize("borders", ["skirts", "stitched"])
+def test_skirts_cover_a_step_at_a_seam(borders):
     heights = hills(65, 201, relief=4) + np.linspace(0, 3, 201)[:, None]
-    zone, chunks = meshed(heights, [Bend(100 / np.pi, (0, 100, 0))], chunk_size=32)
+    zone, chunks = meshed(heights, [Bend(100 / np.pi, (0, 100, 0))], chunk_size=32, borders=borders)
     assert leaks(zone, chunks, [0] * len(chunks), skirts=False, seams=(1,)) > 0
     assert leaks(zone, chunks, chessboard(chunks, 0, 4), seams=(1,)) == 0
 
@@ -126,3 +127,17 @@ def test_all_four_skirts_face_outward(name):
         outward = np.trunc(outward * (1 + 1e-9))
         assert ((normals[:, :2] * outward).sum(axis=1) > 0).all()
         assert len(np.unique(outward, axis=0)) == 4
+
+
+@pytest.mark.parametrize("name", ["flat", "planet", "ramp"])
+def test_stitched_borders_are_lod_0s_in_every_lod_and_need_no_skirts(name):
+    stack = named_stacks((50, 45, 0), 100)[name]
+    terrain = Heightfield.from_samples(hills(26, 23), (4.0, 4.0))
+    zone, chunks = meshed(terrain, stack, chunk_size=8, borders="stitched")
+    rim = len(open_edges(*joined([chunk.lods[0] for chunk in chunks])))
+    for levels in np.random.default_rng(0).integers(5, size=(5, len(chunks))):
+        lods = [chunk.lods[level] for chunk, level in zip(chunks, levels, strict=True)]
+        assert len(open_edges(*joined(lods))) == rim
+        assert not any(len(lod.skirt_triangles) for lod in lods)
+        assert all(worst_error(zone, lod, 2) <= lod.tolerance for lod in lods)
+    assert sum(len(c.lods[4].triangles) - len(c.lods[0].triangles) for c in chunks) < 0

@@ -1,0 +1,5 @@
+"""A zone's props as plain data."""
+
+
+class Props:
+    pass

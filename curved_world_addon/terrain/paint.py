@@ -1,0 +1,5 @@
+"""What a terrain is painted with."""
+
+
+class Paint:
+    pass
