@@ -1,4 +1,4 @@
-"""The .chunk file: one chunk's heights, nodes, LOD meshes and collider. docs/formats.md gives the bytes."""
+"""The .chunk file: heights, nodes, LOD meshes and a collider. docs/formats.md gives the bytes."""
 
 import struct
 import zlib

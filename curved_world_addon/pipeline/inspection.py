@@ -74,7 +74,8 @@ def describe(summary: dict[str, Any]) -> str:
             f"  Warp     {', then '.join(map(_kernel_text, zone['kernels'])) or 'none'}",
             f"  Terrain  {width:g} m x {length:g} m, {columns} x {rows} samples"
             + f", closed along {closed}" * bool(closed),
-            f"  Chunks   {zone['chunks']:,} of {zone['chunk_cells']} cells; borders: {zone['borders']}",
+            f"  Chunks   {zone['chunks']:,} of {zone['chunk_cells']} cells",
+            f"  Borders  {zone['borders']}",
             f"  Heights  {zone['height_bytes']:,} bytes, in steps of {zone['height_step']:g} m",
             *(
                 f"  LOD {level}    {lod['triangles']:,} triangles, {lod['bytes']:,} bytes, within "

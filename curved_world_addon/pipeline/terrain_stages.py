@@ -82,7 +82,7 @@ def write_visibility(job: ZoneJob, progress: Progress) -> None:
     job.record["pvs"] = None
     if not zone.following:
         baked = bake_pvs(zone.terrain, zone.stack, job.layout, job.chunks, job.settings, progress)
-        written = job.add_container("visibility.pvs", write_pvs(baked))
+        written = job.add_container("visibility.pvs", write_pvs(baked, job.settings.threads))
         job.record["pvs"] = written | {"inputs": _pvs_inputs(job)}
 
 

@@ -1,8 +1,8 @@
 """How a far-field node's border must stand so that nothing shows between it and its neighbours.
 
 A near chunk's skirts are too short to reach a far node, so a node that can touch the window has its
-border raised to the terrain or above, and its own skirt closes the gap. Where the warp pulls borders
-apart sideways, the skirt first steps out over the gap as a level lip.
+border raised to the terrain or above, and its own skirt closes the gap. Where the warp pulls
+borders apart sideways, the skirt first steps out over the gap as a level lip.
 """
 
 from dataclasses import dataclass

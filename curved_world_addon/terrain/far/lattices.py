@@ -93,7 +93,7 @@ class Lattices:
         return np.concatenate([*tiers[1:], finest])
 
     def _prominence(self) -> Floats:
-        """(sample, node): 1 where the ground some way off is lower all round, and −1 where higher."""
+        """(sample, node): 1 where the ground some way off is all lower, −1 where all higher."""
         width, reach = self.side + 1, max(self.side // 6, 1)
         heights = self.heights.reshape(width, width, -1)
         framed = np.pad(heights, [(reach, reach), (reach, reach), (0, 0)], "edge")
@@ -135,7 +135,7 @@ class Lattices:
         return ((surface + skirts) * has_ground).reshape(self.shape)
 
     def triangles(self, kept: Bools) -> tuple[Ints, Ints]:
-        """The node of each triangle of the meshes with the `kept` samples, and its (3, n) samples."""
+        """The triangles of the meshes with the `kept` samples: each one's node, and corners."""
         corners = np.concatenate([self.tables.corners, self.tables.finest], axis=1)
         drawn = kept[corners[2]] & (self.hole_shares < 1)
         drawn[: self.tables.count] &= ~kept[self.tables.corners[:2].sum(axis=0) >> 1]

@@ -50,7 +50,7 @@ class FarTree:
         return np.logical_or.reduceat(chunks, np.arange(0, count, 1 << depth), axis=1)
 
     def _choices(self, axis: int, depth: int, starts: Ints, size: int) -> tuple[Bools, Bools]:
-        """(window, node) along one axis: whether the parent gives way, and whether the node does."""
+        """(window, node) along one axis: whether the parent gives way, and whether it does."""
         own = self._overlaps(axis, depth, starts, size)
         if depth == self.depths[-1]:
             return np.ones_like(own), own
