@@ -107,7 +107,7 @@ def test_a_dome_lifts_its_centre_and_meets_the_ground_smoothly(r):
 @pytest.mark.parametrize(
     "kernel",
     [Bend(1e5), Bend(-1e5, start=50, ease=100), Spherify(1e5), Spherify(1e5, range=300),
-XX,
+     Torus(1e5, 500), Torus(3e5, 1e5)],
 )  # fmt: skip
 def test_float32_survives_a_radius_of_100_km(kernel):
     stack, points = WarpStack([kernel]), POINTS.astype(np.float32)
