@@ -7,14 +7,26 @@ from typing import Any
 
 import bpy
 
-from . import follow, properties, sync, viewport
-from .ui import build_operators, import_operators, panels, zone_operators
+from . import follow, properties, sync, translations, viewport
+from .ui import (
+    build_operators,
+    import_operators,
+    level_operators,
+    loop_operators,
+    menus,
+    panels,
+    seam_report,
+    zone_operators,
+)
 
 _CLASSES = (
     *zone_operators.CLASSES,
     *import_operators.CLASSES,
     *build_operators.CLASSES,
+    *level_operators.CLASSES,
+    *menus.CLASSES,
     *panels.CLASSES,
+    *loop_operators.CLASSES,
 )
 _command: Any = None
 
@@ -30,7 +42,8 @@ def register() -> None:
     properties.register()
     for item in _CLASSES:
         bpy.utils.register_class(item)
-    bpy.types.TOPBAR_MT_file_import.append(import_operators.draw_import_entry)
+    menus.register()
+    translations.register()
     follow.register()
     viewport.register()
     sync.register()
@@ -41,11 +54,13 @@ def register() -> None:
 def unregister() -> None:
     atexit.unregister(unregister)
     build_operators.stop_build()
+    seam_report.forget()
     bpy.utils.unregister_cli_command(_command)
     sync.unregister()
     viewport.unregister()
     follow.unregister()
-    bpy.types.TOPBAR_MT_file_import.remove(import_operators.draw_import_entry)
+    translations.unregister()
+    menus.unregister()
     for item in reversed(_CLASSES):
         bpy.utils.unregister_class(item)
     properties.unregister()

@@ -9,6 +9,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.app.translations import pgettext_rpt
 
 from ..errors import CurvedWorldError, InputError
 from .background import Job
@@ -25,14 +26,18 @@ def output_folder(scene: Any) -> Path:
         raise InputError("Choose an output folder.")
     if typed.startswith("//") and not bpy.data.filepath:
         raise InputError(
-            f"The output folder {typed} is beside the .blend file, which has not been saved yet. "
-            "Save it, or choose another folder."
+            pgettext_rpt(
+                "The output folder {typed} is beside the .blend file, which has not been saved "
+                "yet. Save it, or choose another folder."
+            ).format(typed=typed)
         )
     folder = Path(bpy.path.abspath(typed)).expanduser()
     if not folder.is_absolute():
         raise InputError(
-            f"The output folder {typed} could be anywhere. Give its whole path, or start it "
-            "with // to put it beside the .blend file."
+            pgettext_rpt(
+                "The output folder {typed} could be anywhere. Give its whole path, or start it "
+                "with // to put it beside the .blend file."
+            ).format(typed=typed)
         )
     return folder
 
@@ -52,7 +57,8 @@ def _save_paint(folder: Path) -> list[dict[str, Any]]:
         if not image.is_dirty or image.type not in ("IMAGE", "UV_TEST") or image.library:
             continue
         if len(image.tiles) > 1:
-            raise InputError(f'The tiled image "{image.name}" has unsaved paint. Save it first.')
+            problem = pgettext_rpt('The tiled image "{name}" has unsaved paint. Save it first.')
+            raise InputError(problem.format(name=image.name))
         pixels = np.empty(len(image.pixels), np.float32)
         image.pixels.foreach_get(pixels)
         file = folder / f"paint_{len(saved)}.npy"

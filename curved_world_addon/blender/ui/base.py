@@ -2,13 +2,21 @@
 
 # mypy: allow-subclassing-any
 
-import textwrap
+import re
+import unicodedata
 from typing import Any
 
 import bpy
+from bpy.app.translations import pgettext_rpt
 
-from ...errors import CurvedWorldError
+from ...errors import CurvedWorldError, InputError
 from .. import sync, zones
+
+
+def to_object_mode(context: Any) -> None:
+    """A mesh can be changed, and the change undone, only from there."""
+    if context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
 
 
 def select_only(context: Any, obj: Any) -> None:
@@ -38,7 +46,7 @@ class Edit(bpy.types.Operator):
     def poll(cls, context: Any) -> bool:
         reason = cls.obstacle(context)
         if reason:
-            cls.poll_message_set(reason)
+            cls.poll_message_set(pgettext_rpt(reason))
         return not reason
 
     def edit(self, context: Any, zone: Any) -> None:
@@ -54,11 +62,49 @@ class Edit(bpy.types.Operator):
         return {"FINISHED"}
 
 
+class GroundEdit(Edit):
+    """An edit that needs the zone's terrain."""
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str:
+        if reason := super().obstacle(context):
+            return reason
+        has_mesh = any(obj.type == "MESH" for obj in zones.members(zones.active_zone(context)))
+        return "" if has_mesh else "Add a terrain to this zone first"
+
+    def edit_ground(self, context: Any, zone: Any, ground: Any) -> None:
+        raise NotImplementedError
+
+    def edit(self, context: Any, zone: Any) -> None:
+        from ..ground import find_ground
+
+        to_object_mode(context)
+        if not (ground := find_ground(zone)):
+            raise InputError("This zone has no terrain. Select a grid, and press Use as Terrain.")
+        self.edit_ground(context, zone, ground)
+
+
+def wrapped(text: str, width: int) -> list[str]:
+    """Lines of at most `width` columns. Chinese takes two a character, and breaks anywhere."""
+
+    def columns(line: str) -> int:
+        return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in line)
+
+    lines = []
+    for part in text.splitlines():
+        lines.append("")
+        for word in re.findall(rf"(?:[!-\u2e7f]{{1,{width}}}|\S)[，。；：、）]?\s*", part):
+            if lines[-1] and columns(lines[-1] + word.rstrip()) > width:
+                lines.append("")
+            lines[-1] += word
+    return [line.rstrip() for line in lines]
+
+
 def paragraph(layout: Any, context: Any, text: str, icon: str = "INFO") -> None:
     """Labels do not wrap, so break the text to the sidebar's width."""
     points = context.region.width / (context.preferences.system.ui_scale or 1)
     width = max(16, int((points - 90) / 6))
-    lines = [line for part in text.splitlines() for line in textwrap.wrap(part, width)]
+    lines = wrapped(pgettext_rpt(text), width)
     column = layout.column(align=True)
     column.scale_y = 0.8
     column.alert = icon == "ERROR"
@@ -76,3 +122,11 @@ class Panel(bpy.types.Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "Curved World"
+
+
+class ZonePanel(Panel):
+    """Shown once there is a zone."""
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return zones.active_zone(context) is not None

@@ -6,9 +6,12 @@ from __future__ import annotations
 
 import time
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import bpy
+from bpy.app.translations import pgettext_rpt
+from bpy.props import BoolProperty, StringProperty
 
 from ...errors import CurvedWorldError
 from .. import zones
@@ -48,10 +51,10 @@ class BuildState:
         if not self.outcome:
             print(self.job.output())
             self.outcome = "error"
-            self.message = (
-                f"The build stopped unexpectedly (status {status}), perhaps for lack of memory. "
+            self.message = pgettext_rpt(
+                "The build stopped unexpectedly (status {status}), perhaps for lack of memory. "
                 "The system console has its output."
-            )
+            ).format(status=status)
         self.job.close()
         self.job = None
 
@@ -79,21 +82,60 @@ def _redraw(context: Any) -> None:
                     region.tag_redraw()
 
 
-class CURVED_WORLD_OT_build(bpy.types.Operator):
+def _has_folder(context: Any) -> bool:
+    output = context.scene.curved_world.output
+    return bool(output.strip() and (bpy.data.filepath or not output.startswith("//")))
+
+
+class _Starter(bpy.types.Operator):
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        if state.job:
+            cls.poll_message_set(pgettext_rpt("A build is running"))
+            return False
+        if not (zones.scene_zones(context.scene) or context.scene.objects):
+            cls.poll_message_set(pgettext_rpt("The scene is empty. Add a terrain first"))
+            return False
+        return True
+
+
+class CURVED_WORLD_OT_export(_Starter):
+    """Choose the output folder, and build the level into it"""
+
+    bl_idname = "curved_world.export"
+    bl_label = "Build into Folder"
+    bl_options = {"UNDO"}
+    __annotations__ = {
+        "filepath": StringProperty(
+            name="Output",
+            description="The folder that Build writes",
+            subtype="FILE_PATH",
+            options={"PATH_SUPPORTS_BLEND_RELATIVE"},
+        ),
+        "filter_folder": BoolProperty(default=True, options={"HIDDEN"}),
+    }
+
+    def invoke(self, context: Any, _event: Any) -> set[str]:
+        output = context.scene.curved_world.output
+        chosen = Path(bpy.path.abspath(output)) if _has_folder(context) else Path.home() / "world"
+        self.filepath = str(chosen)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def execute(self, context: Any) -> set[str]:
+        options = context.scene.curved_world
+        if Path(bpy.path.abspath(options.output)) != Path(self.filepath):  # keep a // path
+            options.output = self.filepath
+        waits = not (self.options.is_invoke and _has_folder(context))
+        bpy.ops.curved_world.build("EXEC_DEFAULT" if waits else "INVOKE_DEFAULT")
+        return {"FINISHED"}
+
+
+class CURVED_WORLD_OT_build(_Starter):
     """Export the level as it is at this frame. Work can go on meanwhile, and Esc cancels"""
 
     bl_idname = "curved_world.build"
     bl_label = "Build"
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        if state.job:
-            cls.poll_message_set("A build is running")
-            return False
-        if not (zones.scene_zones(context.scene) or context.scene.objects):
-            cls.poll_message_set("The scene is empty. Import a heightmap first")
-            return False
-        return True
 
     def _start(self, context: Any) -> None:
         from ..snapshot import start_build
@@ -123,6 +165,9 @@ class CURVED_WORLD_OT_build(bpy.types.Operator):
     def invoke(self, context: Any, _event: Any) -> set[str]:
         if bpy.app.background:
             return self.execute(context)
+        if not _has_folder(context):
+            bpy.ops.curved_world.export("INVOKE_DEFAULT")
+            return {"FINISHED"}
         self._start(context)
         if not state.job:
             return self._finish()
@@ -157,7 +202,7 @@ class CURVED_WORLD_OT_cancel_build(bpy.types.Operator):
 
     @classmethod
     def poll(cls, _context: Any) -> bool:
-        cls.poll_message_set("No build is running")
+        cls.poll_message_set(pgettext_rpt("No build is running"))
         return state.job is not None
 
     def execute(self, _context: Any) -> set[str]:
@@ -165,4 +210,4 @@ class CURVED_WORLD_OT_cancel_build(bpy.types.Operator):
         return {"FINISHED"}
 
 
-CLASSES = (CURVED_WORLD_OT_build, CURVED_WORLD_OT_cancel_build)
+CLASSES = (CURVED_WORLD_OT_export, CURVED_WORLD_OT_build, CURVED_WORLD_OT_cancel_build)

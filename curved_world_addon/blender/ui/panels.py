@@ -5,11 +5,14 @@
 from typing import Any
 
 import bpy
+from bpy.app.translations import pgettext_iface
 
 from ...errors import InputError
 from .. import setting_properties, zones
 from . import build_operators
-from .base import Panel, as_form, paragraph
+from .base import Panel, ZonePanel, as_form, paragraph
+from .level_operators import CURVED_WORLD_OT_preset, CURVED_WORLD_OT_work_on_terrain
+from .menus import draw_switch
 from .zone_operators import KERNEL_ICONS, CURVED_WORLD_OT_add_kernel
 
 _OUTCOME_ICONS = {"done": "CHECKMARK", "error": "ERROR", "cancelled": "CANCEL"}
@@ -29,6 +32,19 @@ class CURVED_WORLD_UL_zones(bpy.types.UIList):
         return [self.bitflag_filter_item * (item in shown) for item in getattr(data, name)], []
 
 
+def _draw_start(layout: Any) -> None:
+    layout.label(text="Start from a preset")
+    column = layout.column(align=True)
+    column.scale_y = 1.2
+    for name, label, _, icon, _ in CURVED_WORLD_OT_preset.PRESETS:
+        column.operator("curved_world.preset", text=label, icon=icon).preset = name
+    layout.label(text="Or from your own ground")
+    column = layout.column(align=True)
+    column.operator("curved_world.new_terrain", icon="MESH_GRID")
+    column.operator("curved_world.import_heightmap", icon="IMPORT")
+    column.operator("curved_world.add_zone", text="Zone from Selection", icon="ADD")
+
+
 class CURVED_WORLD_PT_zones(Panel):
     bl_label = "Zones"
     bl_order = 10
@@ -37,9 +53,7 @@ class CURVED_WORLD_PT_zones(Panel):
         layout = self.layout
         zone = zones.active_zone(context)
         if not zone:
-            paragraph(layout, context, "Start from a heightmap, or select a grid and add a zone.")
-            layout.operator("curved_world.import_heightmap", icon="IMPORT")
-            layout.operator("curved_world.add_zone", icon="ADD")
+            _draw_start(layout)
             return
         row = layout.row()
         source = bpy.data, "collections", context.scene.curved_world, "zone_index"
@@ -47,6 +61,7 @@ class CURVED_WORLD_PT_zones(Panel):
         buttons = row.column(align=True)
         buttons.operator("curved_world.add_zone", icon="ADD", text="")
         buttons.operator("curved_world.remove_zone", icon="REMOVE", text="")
+        buttons.menu("CURVED_WORLD_MT_zone", icon="DOWNARROW_HLT", text="")
 
         options = zone.curved_world
         layout.row().prop(options, "mode", expand=True)
@@ -59,30 +74,51 @@ class CURVED_WORLD_PT_zones(Panel):
                 repeat.prop(options, "wraps", index=index, text=axis, toggle=True)
 
 
-class CURVED_WORLD_PT_terrain(Panel):
+class CURVED_WORLD_PT_terrain(ZonePanel):
     bl_label = "Terrain"
     bl_order = 20
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return zones.active_zone(context) is not None
-
     def draw(self, context: Any) -> None:
         layout, zone = self.layout, zones.active_zone(context)
-        names = ", ".join(obj.name for obj in zones.marked_terrains(zone))
-        layout.label(text=f"Terrain: {names or 'not chosen'}", icon="MESH_GRID", translate=False)
-        row = layout.row(align=True)
+        terrains = zones.marked_terrains(zone)
+        column = layout.column(align=True)
+        if terrains:
+            column.prop(terrains[0], "name", text="", icon="MESH_GRID")
+            row = column.row(align=True)
+            for mode, label, _, icon, _ in CURVED_WORLD_OT_work_on_terrain.MODES:
+                if mode != getattr(context.object, "mode", "OBJECT"):
+                    row.operator("curved_world.work_on_terrain", text=label, icon=icon).mode = mode
+        row = column.row(align=True)
+        row.operator("curved_world.new_terrain", text="New", icon="ADD")
         row.operator("curved_world.import_heightmap", text="Import", icon="IMPORT")
-        row.operator("curved_world.use_as_terrain")
+        if not terrains or any(
+            o.type == "MESH" and o not in terrains for o in context.selected_objects
+        ):
+            column.operator("curved_world.use_as_terrain")
+
+
+def _draw_lengths(form: Any, empty: Any, radii: bool) -> None:
+    """Either the kernel's radii, or its other lengths."""
+    from ..kernel_objects import KIND, LENGTHS, SWITCHES
+
+    for name, (label, _) in LENGTHS.get(str(empty[KIND]), {}).items():
+        if name.endswith("radius") != radii or name not in empty:
+            continue
+        switch = SWITCHES.get(name)
+        if switch and switch in empty:
+            paths = f'["{switch}"]', f'["{name}"]'
+            setting_properties.draw_switched(form, empty, *paths, label, bool(empty[switch]))
+        else:
+            form.prop(empty, f'["{name}"]', text=label)
 
 
 def _draw_kernel(layout: Any, context: Any, empty: Any) -> None:
-    from ..kernel_objects import KIND, LENGTHS, SWITCHES, read_kernel
+    """Its name and radii, which open to show the rest."""
+    from ..kernel_objects import KIND, read_kernel
 
-    kind = str(empty[KIND])
-    header, body = layout.panel(f"curved_world_kernel_{empty.session_uid}")
+    header, body = layout.panel(f"curved_world_kernel_{empty.session_uid}", default_closed=True)
     row = header.row(align=True)
-    icon = KERNEL_ICONS.get(kind, "QUESTION")
+    icon = KERNEL_ICONS.get(str(empty[KIND]), "QUESTION")
     select = row.operator("curved_world.select_kernel", text="", icon=icon)
     row.prop(empty, "name", text="")
     remove = row.operator("curved_world.remove_kernel", text="", icon="X")
@@ -91,16 +127,11 @@ def _draw_kernel(layout: Any, context: Any, empty: Any) -> None:
         read_kernel(empty, zones.metres_per_unit(context.scene))
     except InputError as error:
         paragraph(body or layout, context, str(error), "ERROR")
+    form = as_form((body or layout).column())
+    _draw_lengths(form, empty, radii=True)
     if not body:
         return
-    form = as_form(body).column()
-    for name, (label, _) in LENGTHS.get(kind, {}).items():
-        switch = SWITCHES.get(name)
-        if switch and switch in empty and name in empty:
-            paths = f'["{switch}"]', f'["{name}"]'
-            setting_properties.draw_switched(form, empty, *paths, label, bool(empty[switch]))
-        elif name in empty:
-            form.prop(empty, f'["{name}"]', text=label)
+    _draw_lengths(form, empty, radii=False)
     if "side" in empty:
         form.prop(empty, '["side"]', text="Side")
     form.column(align=True).prop(empty, "location", text="Centre")
@@ -109,13 +140,13 @@ def _draw_kernel(layout: Any, context: Any, empty: Any) -> None:
     angles.prop(empty, "rotation_euler", index=1, text="Roll")
 
 
-class CURVED_WORLD_PT_kernels(Panel):
+class CURVED_WORLD_PT_kernels(ZonePanel):
     bl_label = "Kernels"
     bl_order = 30
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return zones.active_zone(context) is not None
+    def draw_header_preset(self, _context: Any) -> None:
+        self.layout.emboss = "PULLDOWN_MENU"
+        self.layout.menu("CURVED_WORLD_MT_presets", icon="PRESET")
 
     def draw(self, context: Any) -> None:
         from ..kernel_objects import kernel_objects
@@ -128,16 +159,9 @@ class CURVED_WORLD_PT_kernels(Panel):
         if not empties:
             paragraph(layout, context, "Add a kernel to curve this zone.")
             return
-        options = context.scene.curved_world
-        layout.separator(factor=0.3)
-        row = layout.row()
-        row.prop(options, "show_warp")
-        amount = row.row()
-        amount.active = options.show_warp
-        amount.prop(options, "blend")
+        draw_switch(layout, context)
         # As they were added: in the fixed order, a kernel could move while it is being dragged.
         for empty in empties:
-            layout.separator(factor=0.3)
             _draw_kernel(layout, context, empty)
 
 
@@ -149,7 +173,9 @@ class CURVED_WORLD_PT_settings(Panel):
     def draw(self, context: Any) -> None:
         specs = setting_properties.BUILD_SPECS
         for group in dict.fromkeys(spec.group for spec in specs.values()):
-            header, body = self.layout.panel(f"curved_world_settings_{group}")
+            header, body = self.layout.panel(
+                f"curved_world_settings_{group}", default_closed=group != "Chunks"
+            )
             header.label(text=group)
             if body:
                 chosen = {name: spec for name, spec in specs.items() if spec.group == group}
@@ -168,7 +194,9 @@ class CURVED_WORLD_PT_build(Panel):
         row = layout.row(align=True)
         row.scale_y = 1.4
         if state.job:
-            row.progress(factor=state.share, text=f"{state.stage.capitalize()} {state.share:.0%}")
+            row.progress(
+                factor=state.share, text=f"{pgettext_iface(state.stage)} {state.share:.0%}"
+            )
             row.operator("curved_world.cancel_build", text="", icon="X")
         else:
             row.operator("curved_world.build", icon="EXPORT")

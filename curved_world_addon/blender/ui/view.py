@@ -23,3 +23,19 @@ def frame(spaces: Iterable[Any], centre: Sequence[float], size: float) -> None:
             view.view_perspective = "PERSP"
         view.view_location = Vector(centre)
         view.view_distance = 1.5 * size * space.lens / 50
+
+
+def show_ground(context: Any, ground: Any, gaze: Sequence[float] | None = None) -> None:
+    """Frames a terrain as it is drawn in every 3D view, along `gaze`, with its painted colours."""
+    from ..terrain_objects import world_corners
+
+    corners = world_corners(ground.evaluated_get(context.evaluated_depsgraph_get()))
+    low, high = Vector(corners.min(axis=0)), Vector(corners.max(axis=0))
+    spaces = view_spaces(window.screen for window in context.window_manager.windows)
+    frame(spaces, (low + high) / 2, (high - low).length)
+    for space in spaces:
+        if ground.data.color_attributes and space.shading.color_type == "MATERIAL":
+            space.shading.color_type = "VERTEX"
+        if gaze:
+            space.region_3d.view_perspective = "PERSP"
+            space.region_3d.view_rotation = Vector(gaze).to_track_quat("-Z", "Y")

@@ -5,12 +5,14 @@
 from typing import Any
 
 import bpy
+from bpy.app.translations import pgettext_tip
 from bpy.props import EnumProperty, IntProperty
 
 from ...errors import CurvedWorldError
 from .. import sync, zones
 from .base import Edit, select_only
 
+_KERNEL_ID = IntProperty(name="Kernel", description="Which kernel", options={"HIDDEN"})
 KERNEL_ICONS = {"bend": "MOD_SIMPLEDEFORM", "spherify": "SPHERE", "torus": "MESH_TORUS"}
 
 
@@ -43,7 +45,7 @@ class CURVED_WORLD_OT_remove_zone(Edit):
         from ..kernel_objects import kernel_objects
 
         for empty in kernel_objects(zone):
-            _remove_kernel(zone, empty)
+            remove_kernel(zone, empty)
         sync.sync_scene(context.scene)
         group = zone.curved_world.node_group
         zone.property_unset("curved_world")
@@ -83,11 +85,13 @@ class CURVED_WORLD_OT_add_kernel(Edit):
         ("torus", "Torus", "Roll the level into a tube, and that into a ring", "MESH_TORUS", 2),
         ("dome", "Dome", "Raise a dome, or sink a bowl, in part of the level", "SPHERECURVE", 3),
     )
-    __annotations__ = {"shape": EnumProperty(name="Shape", items=SHAPES)}
+    __annotations__ = {
+        "shape": EnumProperty(name="Shape", description="The kind of curve", items=SHAPES)
+    }
 
     @classmethod
     def description(cls, _context: Any, properties: Any) -> str:
-        return next(item[2] for item in cls.SHAPES if item[0] == properties.shape)
+        return pgettext_tip(next(item[2] for item in cls.SHAPES if item[0] == properties.shape))
 
     def edit(self, context: Any, zone: Any) -> None:
         from ..kernel_objects import add_kernel
@@ -97,7 +101,7 @@ class CURVED_WORLD_OT_add_kernel(Edit):
         select_only(context, add_kernel(zone, kernel, zones.metres_per_unit(context.scene)))
 
 
-def _remove_kernel(zone: Any, empty: Any) -> None:
+def remove_kernel(zone: Any, empty: Any) -> None:
     """Deletes it, unless another zone has it too."""
     own = zones.own_collections(zone)
     for collection in set(own).intersection(empty.users_collection):
@@ -125,10 +129,10 @@ class CURVED_WORLD_OT_remove_kernel(_KernelEdit):
 
     bl_idname = "curved_world.remove_kernel"
     bl_label = "Remove Kernel"
-    __annotations__ = {"session_uid": IntProperty()}
+    __annotations__ = {"session_uid": _KERNEL_ID}
 
     def edit(self, _context: Any, zone: Any) -> None:
-        _remove_kernel(zone, self.empty(zone))
+        remove_kernel(zone, self.empty(zone))
 
 
 class CURVED_WORLD_OT_select_kernel(_KernelEdit):
@@ -136,7 +140,7 @@ class CURVED_WORLD_OT_select_kernel(_KernelEdit):
 
     bl_idname = "curved_world.select_kernel"
     bl_label = "Select Kernel"
-    __annotations__ = {"session_uid": IntProperty()}
+    __annotations__ = {"session_uid": _KERNEL_ID}
 
     def edit(self, context: Any, zone: Any) -> None:
         select_only(context, self.empty(zone))

@@ -1,0 +1,94 @@
+"""New terrains that are ready to sculpt and paint, and a zone's terrain as it stands."""
+
+from contextlib import suppress
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.app.translations import pgettext_data
+from mathutils import Vector
+
+from ..arrays import Floats
+from ..authoring.landscapes import GRASS, landscape
+from ..errors import InputError
+from ..terrain.heightfield import Heightfield
+from . import zones
+from .terrain_objects import logic_space, new_terrain_object, obvious_terrain, read_terrain
+
+MAX_CELLS = 2048 * 2048
+
+
+def node_tree(owner: Any) -> Any:
+    if not owner.node_tree:  # before Blender 5.0, nodes start switched off
+        owner.use_nodes = True
+    return owner.node_tree
+
+
+def paint(mesh: Any, colours: Floats) -> None:
+    """Gives the vertices linear colours (..., 3), and a material that shows them."""
+    layer = mesh.color_attributes.new("Ground", "BYTE_COLOR", "POINT")
+    opaque = np.pad(colours.reshape(-1, 3), ((0, 0), (0, 1)), constant_values=1)
+    layer.data.foreach_set("color", opaque.astype(np.float32).ravel())
+    mesh.color_attributes.active_color = layer
+    mesh.color_attributes.render_color_index = 0
+    material = bpy.data.materials.new("Ground")
+    tree = node_tree(material)
+    surface = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
+    surface.inputs["Roughness"].default_value = 0.95
+    surface.inputs["Specular IOR Level"].default_value = 0.1
+    source = tree.nodes.new("ShaderNodeVertexColor")
+    source.layer_name = "Ground"
+    source.location = surface.location - Vector((220, 0))
+    tree.links.new(source.outputs["Color"], surface.inputs["Base Color"])
+    mesh.materials.append(material)
+
+
+def corner_vertices(mesh: Any) -> Any:
+    corners = np.empty(len(mesh.loops), np.int32)
+    mesh.attributes[".corner_vert"].data.foreach_get("value", corners)
+    return corners
+
+
+def _unwrap(mesh: Any, cells: tuple[int, int]) -> None:
+    row, column = np.divmod(corner_vertices(mesh), cells[0] + 1)
+    uv = np.column_stack([column, row]) / cells
+    mesh.uv_layers.new().uv.foreach_set("vector", uv.astype(np.float32).ravel())
+
+
+def new_ground(
+    scene: Any, size: tuple[float, float], spacing: float, relief: float, road: bool = False
+) -> Any:
+    """A coloured and unwrapped terrain, centred on its origin. Lengths are in metres."""
+    columns, rows = (max(round(length / spacing), 1) for length in size)
+    if columns * rows > MAX_CELLS:
+        raise InputError(
+            "A new terrain can have at most 2,048 × 2,048 cells. Make it smaller, or widen its "
+            "spacing."
+        )
+    heights = np.zeros((rows + 1, columns + 1))
+    colours = np.broadcast_to(GRASS, (*heights.shape, 3))
+    if relief:
+        heights, colours = landscape((columns, rows), road)
+    steps, corner = (size[0] / columns, size[1] / rows), (-size[0] / 2, -size[1] / 2)
+    terrain = Heightfield.from_samples(heights * relief, steps, corner)
+    obj = new_terrain_object(pgettext_data("Terrain"), terrain, zones.metres_per_unit(scene))
+    paint(obj.data, colours)
+    _unwrap(obj.data, (columns, rows))
+    return obj
+
+
+def find_ground(zone: Any) -> Any:
+    """The zone's marked terrain, or else the grid that a build would take for it, or None."""
+    if marked := zones.marked_terrains(zone):
+        return marked[0]
+    meshes = [obj for obj in zones.members(zone) if obj.type == "MESH"]
+    with logic_space(meshes) as depsgraph, suppress(InputError):
+        largest = obvious_terrain(meshes, depsgraph)
+        if largest and read_ground(largest, depsgraph):
+            return largest
+    return None
+
+
+def read_ground(obj: Any, depsgraph: Any) -> Heightfield:
+    """In metres, from a dependency graph in logic space."""
+    return read_terrain(obj.evaluated_get(depsgraph), zones.metres_per_unit(depsgraph.scene))[0]
