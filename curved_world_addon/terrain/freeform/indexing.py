@@ -1,0 +1,52 @@
+"""Index arithmetic on ragged runs and on equal rows."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...arrays import Bools, Ints
+
+
+def runs(counts: Ints) -> tuple[Ints, Ints]:
+    """For runs of these lengths laid end to end: each item's run, and its place in that run."""
+    run = np.repeat(np.arange(len(counts)), counts)
+    return run, np.arange(len(run)) - (np.cumsum(counts) - counts)[run]
+
+
+def run_starts(values: Ints) -> Bools:
+    """Which values differ from the one before."""
+    starts = np.ones(len(values), bool)
+    starts[1:] = values[1:] != values[:-1]
+    return starts
+
+
+def digest(*columns: Ints) -> NDArray[np.uint64]:
+    """64 well-mixed bits for each row of the integer `columns`."""
+    mixed = np.zeros(columns[0].shape, np.uint64)
+    for column in columns:
+        mixed += column.astype(np.uint64)
+        mixed *= np.uint64(0x9E3779B97F4A7C15)
+        mixed ^= mixed >> np.uint64(29)
+    return mixed
+
+
+def distinct(*columns: Ints) -> tuple[Ints, Ints]:
+    """The first of each set of equal rows, in order, and each row's number among those.
+
+    Rows that differ never get one number. Sorting by digest is what brings equal ones together.
+    """
+    order = np.argsort(digest(*columns))
+    starts = np.zeros(len(order), bool)
+    for column in columns:
+        starts |= run_starts(column[order])
+    leaders = np.empty(len(order), np.intp)
+    leaders[order] = np.minimum.reduceat(order, np.flatnonzero(starts))[np.cumsum(starts) - 1]
+    leads = leaders == np.arange(len(order))
+    return np.flatnonzero(leads), (np.cumsum(leads) - 1)[leaders]
+
+
+def find(keys: Ints, wanted: Ints) -> Ints:
+    """Where each of `wanted` is in the sorted `keys`, or -1."""
+    if not len(keys):
+        return np.full(len(wanted), -1)
+    at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    return np.where(keys[at] == wanted, at, -1)
