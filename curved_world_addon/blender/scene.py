@@ -101,10 +101,10 @@ def _read_zone(zone: Any, depsgraph: Any, notes: list[str]) -> ZoneSource:
     notes += remarks
     if len(meshes) > 1:
         notes.append(f'Of the meshes in "{zone.name}", only the terrain "{ground.name}" is built.')
-    return ZoneSource(zone.name, stack, terrain, _following(zone.curved_world, stack, scale))
+    return ZoneSource(zone.name, stack, terrain, read_following(zone.curved_world, stack, scale))
 
 
-def _following(options: Any, stack: WarpStack, scale: float) -> Following | None:
+def read_following(options: Any, stack: WarpStack, scale: float) -> Following | None:
     if options.mode != "FOLLOWING":
         return None
     radii = [abs(r) for kernel in stack.kernels if not kernel.is_local for r in kernel.radii]
