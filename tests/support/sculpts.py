@@ -5,6 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from curved_world_addon.arrays import unit
+from curved_world_addon.settings import Settings
+from curved_world_addon.terrain.chunking import plan_layout
+from curved_world_addon.terrain.freeform.chunking import mesh_freeform
 from curved_world_addon.terrain.freeform.source import MeshTerrain
 
 
@@ -63,3 +66,8 @@ def box(low, high):
 def painted(mesh, marked):
     """With a second material on the marked triangles."""
     return replace(mesh, materials=("grass", "rock"), material_indices=marked.astype(int))
+
+
+def built(terrain, stack, following=None, threads=0, **settings):
+    layout = plan_layout(terrain.grid, Settings(**settings))
+    return mesh_freeform(terrain, stack, layout, threads, following=following)

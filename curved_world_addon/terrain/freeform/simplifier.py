@@ -17,7 +17,8 @@ from .vectors import along, cross, direction, dot, length
 
 _HOPEFUL = 1.0  # times the tolerance, the likely error up to which a collapse is measured
 _TRIES = 2  # targets for a vertex, until its faces or the tolerance change
-_WORTH_A_PASS = 0.01  # the share of the vertices that must go, or be left to try
+_WORTH_A_PASS = 0.02  # the share of the faces that a pass must remove, for another to follow
+_FEW_FACES = 2000  # or fewer, for passes to go on until nothing is left to try
 _MOST_TILT = 0.35  # the least cosine between a new face and the surface that it stands for
 
 
@@ -29,8 +30,8 @@ class Surface:
     logic: Floats
     warped: Floats
     locked: Bools
-    #: Warped metres by which the sheets themselves may miss the source.
-    errors: Floats
+    #: As `Borders.sides` gives them.
+    sides: Ints
     #: (k, n) values that must not smear. Each may change by its `slopes` (k, n) times the
     #: tolerance, plus its `leeway` (k, 1) times the tolerance over LOD 0's, up to 4.
     values: Floats
@@ -39,14 +40,17 @@ class Surface:
 
 
 class Simplifier:
-    def __init__(self, sheets: Sheets, surface: Surface, roaming: Roaming | None) -> None:
+    def __init__(
+        self, sheets: Sheets, surface: Surface, errors: Floats, roaming: Roaming | None
+    ) -> None:
         self._sheets, self._surface, self._roaming = sheets, surface, roaming
-        self._tracker = Tracker(sheets, surface.warped)
+        self._tracker = Tracker(sheets, surface.warped, errors)
         self._after, self._before = sheets.after.copy(), sheets.before.copy()
         count = len(sheets.places)
         #: The faces that are left, as they now are, and their numbers among the sheets'.
         self.faces, self.numbers = sheets.faces.copy(), np.arange(len(sheets.faces))
-        self._errors = np.zeros(len(sheets.faces))
+        #: For each of the sheets' faces, warped metres between it and its part of the source.
+        self.errors = errors.copy()
         # Of two mates, the first speaks for both.
         self._leaders = np.where(
             sheets.mates >= 0, np.minimum(sheets.mates, np.arange(count)), np.arange(count)
@@ -61,12 +65,8 @@ class Simplifier:
         sums = [np.bincount(sheets.faces.ravel(), axis, count) for axis in normals]
         self._normals = direction(np.array(sums)).astype(surface.logic.dtype)
 
-    def errors(self) -> Floats:
-        """For each face, a bound in warped metres between it and its part of the source."""
-        return self._total(self._errors[self.numbers], self.faces.T)
-
-    def _total(self, errors: Floats, corners: Ints) -> Floats:
-        errors = errors + self._surface.errors[corners[0]]
+    def with_roaming(self, errors: Floats, corners: Ints) -> Floats:
+        """The `errors` of faces (3, m), once a following zone's moving kernels are added."""
         if not self._roaming:
             return errors
         return self._roaming.worst(errors, self._surface.warped.take(corners, 1).swapaxes(0, 1))
@@ -78,9 +78,12 @@ class Simplifier:
         while True:
             self._propose(tolerance)
             hopeful = self._free & (self._likely <= tolerance * _HOPEFUL) & (self._tries < _TRIES)
-            if hopeful.sum() <= _WORTH_A_PASS * len(self.faces) / 2:
+            if not hopeful.any():
                 return
+            count = len(self.faces)
             self._pass(hopeful, tolerance, min(looseness, 4))
+            if len(self.faces) > max(count * (1 - _WORTH_A_PASS), _FEW_FACES):
+                return
 
     def _propose(self, tolerance: float) -> None:
         stale, points = self._stale & self._free, self._surface.warped
@@ -116,12 +119,14 @@ class Simplifier:
             fans = fans.only(self._together(fans, ~self._folds(fans) & ~self._pinches(fans)))
         if not len(fans.centre):
             return
-        errors = np.maximum.reduceat(self._errors[fans.face], fans.starts)
+        errors = np.maximum.reduceat(self.errors[fans.face], fans.starts)
         corners = np.array([fans.target[fans.fan], fans.near, fans.far])
 
         def within(distances: Floats, of: Ints) -> Bools:
-            np.maximum.at(errors, of, distances.astype(errors.dtype))
-            return ~fans.any(fans.survives & ~(self._total(errors[fans.fan], corners) <= tolerance))
+            np.maximum.at(errors, of, distances)
+            return ~fans.any(
+                fans.survives & ~(self.with_roaming(errors[fans.fan], corners) <= tolerance)
+            )
 
         landing = self._tracker.land(fans, self._before)
         good = within(landing.distances, fans.fan[landing.slots])
@@ -155,7 +160,7 @@ class Simplifier:
         return fans.any(bad & fans.survives)
 
     def _pinches(self, fans: Fans) -> Bools:
-        """Which collapses make an edge that exists already, or that another makes."""
+        """Which collapses make an edge that exists already, that another makes, or in a border."""
         places = self._sheets.places
 
         def keys(a: Ints, b: Ints) -> Ints:
@@ -175,7 +180,15 @@ class Simplifier:
         existing = find(new, keys(a[near], b[near]))
         result = np.zeros(len(fans.centre), bool)
         result[fan[~run_starts(new)]] = result[fan[existing[existing >= 0]]] = True
-        return result
+        sides = self._surface.sides
+        closing = fans.on_rim[fans.fan] & (fans.last[fans.fan] == np.arange(len(fans.fan)))
+        shared = (
+            sides[fans.target[fans.fan]]
+            & sides[fans.far]
+            & ~(sides[fans.centre[fans.fan]] * closing)
+        )
+        gained = closing | (fans.survives & (np.arange(len(fans.fan)) < fans.last[fans.fan]))
+        return result | fans.any(gained & (shared > 0))
 
     def _smeared(self, landing: Landing, corners: Ints, tolerance: float, looseness: float) -> Ints:
         """The slots in which a removed vertex's values would change too much."""
@@ -190,7 +203,7 @@ class Simplifier:
         return landing.slots[(change > allowed + surface.leeway * looseness).any(axis=0)]
 
     def _collapse(self, fans: Fans, errors: Floats) -> None:
-        self._errors[fans.face] = errors[fans.fan]
+        self.errors[fans.face] = errors[fans.fan]
         self._free[fans.centre] = False
         rim = fans.centre[fans.on_rim]
         after, before = self._after[rim], self._before[rim]
@@ -200,7 +213,7 @@ class Simplifier:
 
         moved = np.arange(len(self._free))
         moved[fans.centre] = fans.target
-        left = np.ones(len(self._errors), bool)
+        left = np.ones(len(self.errors), bool)
         left[fans.face[~fans.survives]] = False
         kept = np.flatnonzero(left[self.numbers])
         self.faces, self.numbers = moved[self.faces.take(kept, axis=0)], self.numbers[kept]

@@ -35,8 +35,21 @@ class Borders:
         outer = (at == 0) | (at == self.extent[axis])
         return np.where(outer, self.wraps[axis], at % self.size == 0)
 
-    def touch(self, lattice: Ints) -> Bools:
-        return self.holds(lattice, 0) | self.holds(lattice, 1)
+    def sides(self, lattice: Ints) -> Ints:
+        """A bit for each border that a position (..., 3) is in. A chunk's four have four bits."""
+        bits = np.zeros(lattice.shape[:-1], np.uint8)
+        for axis in range(2):
+            held = np.nonzero(self.holds(lattice, axis))
+            odd = -(-lattice[..., axis][held] // self.size) % 2
+            bits[held] |= (1 << 2 * axis + odd).astype(np.uint8)
+        return bits
+
+    @property
+    def period(self) -> tuple[int, ...]:
+        """Along X and Y, the distance at which positions are one place."""
+        return tuple(
+            size + (not wraps) for size, wraps in zip(self.extent, self.wraps, strict=True)
+        )
 
 
 def stitch(corners: Ints, cells: Ints, borders: Borders) -> tuple[Ints, Ints]:

@@ -41,10 +41,20 @@ class Sheets:
     faceted: Bools
 
 
-def join_sheets(corners: Ints, chunks: Ints, materials: Ints) -> Sheets:
-    """Of triangles (m, 3, width) whose corners are at three places. Repeated ones are left out."""
+def join_sheets(
+    corners: Ints, chunks: Ints, materials: Ints, period: tuple[int, ...] | None
+) -> Sheets:
+    """Of triangles (m, 3, width) whose corners are at three places. Repeated ones are left out.
+
+    With the borders' `period`, chunks share the places on their borders, which are then seams.
+    """
     rows = np.ascontiguousarray(corners.reshape(-1, corners.shape[2]).T)
-    first, places = distinct(chunks.repeat(3), *rows[POSITION])
+    kinds = materials.repeat(3)
+    if period:
+        first, places = distinct(rows[0] % period[0], rows[1] % period[1], rows[2])
+        kinds = digest(kinds, chunks.repeat(3), *rows[:2])
+    else:
+        first, places = distinct(chunks.repeat(3), *rows[POSITION])
     sources = np.arange(len(corners))
     twins, crowded = _twins(places)
     if len(suspects := np.unique(crowded // 3)):
@@ -60,9 +70,12 @@ def join_sheets(corners: Ints, chunks: Ints, materials: Ints) -> Sheets:
     count, following = len(first), np.arange(len(places)).reshape(-1, 3)[:, NEXT].ravel()
     normals = digest(*rows[NORMAL])
     level = (normals[::3] == normals[1::3]) & (normals[::3] == normals[2::3])
-    faceted = _mixed(normals, places, count)
-    faceted[places[~level.repeat(3)]] = False
-    looks = digest(materials[sources].repeat(3), normals * ~faceted[places], *rows[ATTRIBUTES])
+    faceted, smooth = _mixed(normals, places, count), places[~level.repeat(3)]
+    faceted[smooth] = False
+    for _ in range(2 * bool(faceted.any())):  # so too are the points inside their flat polygons
+        faceted[places[faceted[places.reshape(-1, 3).T].any(axis=0).repeat(3)]] = True
+        faceted[smooth] = False
+    looks = digest(kinds[kept], normals * ~faceted[places], *rows[ATTRIBUTES])
     joined = (twins >= 0) & (looks == looks[following[twins]])
     at = np.flatnonzero(joined & faceted[places])
     cosines = (rows[NORMAL, at] * rows[NORMAL, twins[at]]).sum(axis=0) / NORMAL_SCALE**2

@@ -47,7 +47,10 @@ class Passage:
 
 
 class Tracker:
-    def __init__(self, sheets: Sheets, points: Floats) -> None:
+    def __init__(self, sheets: Sheets, points: Floats, errors: Floats) -> None:
+        """`errors` are those that the sheets' faces have already, and are added to distances."""
+        self._errors = np.zeros(points.shape[1])
+        np.maximum.at(self._errors, sheets.faces.ravel(), errors.repeat(3))
         self._points, self._edges, self._face_count = points, sheets.edges, len(sheets.faces)
         #: The face of each removed vertex; and for one on a rim, the vertex where its edge starts.
         self._faces, self._rims = np.full((2, points.shape[1]), -1)
@@ -96,7 +99,8 @@ class Tracker:
         a, b = a.take(slots, axis=1), b.take(slots, axis=1)
         u, v = nearest_weights(offsets, a, b)
         u[new], v[new] = 0, along(offsets[:, new], b[:, new])
-        return Landing(vertices, slots, (u, v), length(offsets - u * a - v * b), new)
+        distances = length(offsets - u * a - v * b) + self._errors[vertices]
+        return Landing(vertices, slots, (u, v), distances, new)
 
     def cross(self, fans: Fans, landing: Landing, wanted: Ints) -> Passage:
         """For the fans whose slots are `wanted`."""
@@ -134,11 +138,12 @@ class Tracker:
         stretch, place = runs(np.abs(leaves - enters))
         fan, edges = fan[stretch], edges[stretch]
         diagonal = fans.far[np.minimum(enters, leaves)[stretch] + place]
+        head, tail = self._edges[0][edges], self._edges[1][edges]
         origin, start, stop, tip = (
-            self._points.take(vertex, axis=1)
-            for vertex in (fans.target[fan], self._edges[0][edges], self._edges[1][edges], diagonal)
+            self._points.take(vertex, axis=1) for vertex in (fans.target[fan], head, tail, diagonal)
         )
         gaps = segment_gap(start - origin, stop - start, tip - origin)
+        gaps = gaps + np.minimum(self._errors[head], self._errors[tail])
         return Passage(links[first], last - first + 1, enters, leaves, fan, gaps)
 
     def commit(
