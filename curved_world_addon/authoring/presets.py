@@ -64,8 +64,8 @@ class Preset:
 
 PRESETS = {
     "planet": Preset(_planet, (256, 256), 8, False, (-0.2, 0.45, -1)),
-    "ring": Preset(_ring, (128, 512), 16, True, (-1, 0.75, -0.45)),
-    "runner": Preset(_runner, (96, 512), 12, True, (-0.5, 1, -0.55)),
-    "tunnel": Preset(_tunnel, (192, 256), 8, True, (-0.25, 1, -0.16)),
+    "ring": Preset(_ring, (96, 640), 14, True, (-1, 0.7, -0.4)),
+    "runner": Preset(_runner, (96, 512), 12, True, (-0.3, 1, -0.3)),
+    "tunnel": Preset(_tunnel, (192, 256), 8, True, (-0.13, 1, -0.07)),
     "dome": Preset(_dome, (192, 320), 7, False, (-1, 0.55, -0.42)),
 }

@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 
 from . import follow, properties, sync, translations, viewport
+from .terrain import panels as terrain_panels
 from .ui import (
     build_operators,
     import_operators,
@@ -44,6 +45,7 @@ def register() -> None:
         bpy.utils.register_class(item)
     menus.register()
     translations.register()
+    terrain_panels.register()
     follow.register()
     viewport.register()
     sync.register()
@@ -59,6 +61,7 @@ def unregister() -> None:
     sync.unregister()
     viewport.unregister()
     follow.unregister()
+    terrain_panels.unregister()
     translations.unregister()
     menus.unregister()
     for item in reversed(_CLASSES):

@@ -32,6 +32,7 @@ def paint(mesh: Any, colours: Floats) -> None:
     mesh.color_attributes.active_color = layer
     mesh.color_attributes.render_color_index = 0
     material = bpy.data.materials.new("Ground")
+    material.roughness, material.specular_intensity = 1, 0  # in the solid view
     tree = node_tree(material)
     surface = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
     surface.inputs["Roughness"].default_value = 0.95

@@ -6,8 +6,10 @@ from pathlib import Path
 import bpy
 
 CATALOGUES = Path(__file__).with_name("locale")
-#: Blender looks up an operator's buttons in the second, and all other text in the first.
-_CONTEXTS = ("*", "Operator")
+#: Blender's own translation of a word wins, except in this context: to it, "Build" is a modifier.
+OWN_CONTEXT = "Curved World"
+#: Blender looks up an operator's buttons in the second, and other text in the first.
+_CONTEXTS = ("*", "Operator", OWN_CONTEXT)
 
 
 def register() -> None:

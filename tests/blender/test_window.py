@@ -9,11 +9,12 @@ from curved_world_addon.api import open_world
 DRIVER = Path(__file__).parents[1] / "support" / "window.py"
 
 
-def test_import_bend_cancel_and_build(blender, xvfb, tmp_path):
+def test_from_an_empty_file_to_a_built_loop(blender, xvfb, tmp_path):
     options = ["--factory-startup", "--enable-event-simulate", "--python", DRIVER]
     result = subprocess.run(
-        [*xvfb, blender, *options, "--", tmp_path],
-        env=os.environ | {"BLENDER_USER_RESOURCES": str(tmp_path / "profile")},
+        [*xvfb, "-s", "-screen 0 1400x1080x24", blender, *options, "--", tmp_path],
+        env=os.environ
+        | {"BLENDER_USER_RESOURCES": str(tmp_path / "profile"), "HOME": str(tmp_path)},
         capture_output=True,
         text=True,
         timeout=300,
@@ -23,4 +24,7 @@ def test_import_bend_cancel_and_build(blender, xvfb, tmp_path):
     # A panel that fails to draw only prints its error.
     assert "Traceback" not in output
     assert "rna_uiItem" not in output
-    assert len(open_world(tmp_path / "world").zones[0].stack.kernels) == 1
+    assert "unknown operator" not in output
+    [zone] = open_world(tmp_path / "world").zones
+    assert zone.wraps == (False, True)
+    assert not zone.terrain.seam_steps(1).any()

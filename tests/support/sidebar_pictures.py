@@ -1,6 +1,6 @@
 """Writes the pictures of docs/sidebar.md. It needs `blender`, ImageMagick and a screen:
 
-xvfb-run -a -s '-screen 0 1600x1100x24' python tests/support/sidebar_pictures.py
+xvfb-run -a -s '-screen 0 1600x1080x24' python tests/support/sidebar_pictures.py
 """
 
 import os
@@ -19,7 +19,7 @@ def main():
     with tempfile.TemporaryDirectory(prefix="level") as scratch:
         blender = subprocess.Popen(
             ["blender", *options, "--", scratch, "pictures"],
-            env=os.environ | {"BLENDER_USER_RESOURCES": scratch},
+            env=os.environ | {"BLENDER_USER_RESOURCES": scratch, "HOME": scratch},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -28,7 +28,9 @@ def main():
             if line.startswith("picture "):
                 _, name, crop = line.split()
                 grab = ["import", "-window", "root", "-crop", crop, "+repage", "+dither"]
-                subprocess.run([*grab, "-colors", "250", f"PNG8:{IMAGES / name}.png"], check=True)
+                size = ["-resize", "50%"] * name.startswith("preset")
+                target = f"PNG8:{IMAGES / name}.png"
+                subprocess.run([*grab, *size, "-colors", "250", target], check=True)
                 print(file=blender.stdin, flush=True)
         return blender.wait()
 

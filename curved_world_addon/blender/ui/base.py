@@ -11,6 +11,7 @@ from bpy.app.translations import pgettext_rpt
 
 from ...errors import CurvedWorldError, InputError
 from .. import sync, zones
+from ..translations import OWN_CONTEXT
 
 
 def to_object_mode(context: Any) -> None:
@@ -122,6 +123,7 @@ class Panel(bpy.types.Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "Curved World"
+    bl_translation_context = OWN_CONTEXT
 
 
 class ZonePanel(Panel):

@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 
 from .. import zones
+from ..translations import OWN_CONTEXT
 from .import_operators import draw_import_entry
 
 _shortcuts: list[tuple[Any, Any]] = []
@@ -44,21 +45,28 @@ class CURVED_WORLD_MT_zone(bpy.types.Menu):
         self.layout.operator("curved_world.remove_data", icon="TRASH")
 
 
-def draw_switch(layout: Any, context: Any, label: str | None = None) -> None:
+def draw_switch(layout: Any, context: Any, labelled: bool = True) -> None:
     """The switch between flat and curved, and the slider between them."""
     options = context.scene.curved_world
     row = layout.row(align=True)
-    row.prop(options, "show_warp", text=label, icon="SPHERECURVE", toggle=True)
+    row.prop(
+        options,
+        "show_warp",
+        text="Curved" * labelled,
+        text_ctxt=OWN_CONTEXT,
+        icon="SPHERECURVE",
+        toggle=True,
+    )
     amount = row.row(align=True)
     amount.active = options.show_warp
-    amount.prop(options, "blend", text=label)
+    amount.prop(options, "blend", text="Amount" * labelled, text_ctxt=OWN_CONTEXT)
 
 
 def _draw_header(header: Any, context: Any) -> None:
     if zones.scene_zones(context.scene):
         row = header.layout.row()
         row.ui_units_x = 4.5
-        draw_switch(row, context, "")
+        draw_switch(row, context, labelled=False)
 
 
 def _draw_add_entry(menu: Any, _context: Any) -> None:

@@ -9,6 +9,7 @@ from bpy.app.translations import pgettext_iface
 
 from ...errors import InputError
 from .. import setting_properties, zones
+from ..translations import OWN_CONTEXT
 from . import build_operators
 from .base import Panel, ZonePanel, as_form, paragraph
 from .level_operators import CURVED_WORLD_OT_preset, CURVED_WORLD_OT_work_on_terrain
@@ -109,7 +110,7 @@ def _draw_lengths(form: Any, empty: Any, radii: bool) -> None:
             paths = f'["{switch}"]', f'["{name}"]'
             setting_properties.draw_switched(form, empty, *paths, label, bool(empty[switch]))
         else:
-            form.prop(empty, f'["{name}"]', text=label)
+            form.prop(empty, f'["{name}"]', text=label, text_ctxt=OWN_CONTEXT)
 
 
 def _draw_kernel(layout: Any, context: Any, empty: Any) -> None:
@@ -133,11 +134,11 @@ def _draw_kernel(layout: Any, context: Any, empty: Any) -> None:
         return
     _draw_lengths(form, empty, radii=False)
     if "side" in empty:
-        form.prop(empty, '["side"]', text="Side")
+        form.prop(empty, '["side"]', text="Side", text_ctxt=OWN_CONTEXT)
     form.column(align=True).prop(empty, "location", text="Centre")
     angles = form.column(align=True)
-    angles.prop(empty, "rotation_euler", index=2, text="Heading")
-    angles.prop(empty, "rotation_euler", index=1, text="Roll")
+    angles.prop(empty, "rotation_euler", index=2, text="Heading", text_ctxt=OWN_CONTEXT)
+    angles.prop(empty, "rotation_euler", index=1, text="Roll", text_ctxt=OWN_CONTEXT)
 
 
 class CURVED_WORLD_PT_kernels(ZonePanel):
@@ -145,8 +146,9 @@ class CURVED_WORLD_PT_kernels(ZonePanel):
     bl_order = 30
 
     def draw_header_preset(self, _context: Any) -> None:
-        self.layout.emboss = "PULLDOWN_MENU"
-        self.layout.menu("CURVED_WORLD_MT_presets", icon="PRESET")
+        row = self.layout.row()
+        row.ui_units_x = 5
+        row.menu("CURVED_WORLD_MT_presets", icon="DOWNARROW_HLT")
 
     def draw(self, context: Any) -> None:
         from ..kernel_objects import kernel_objects
@@ -176,7 +178,7 @@ class CURVED_WORLD_PT_settings(Panel):
             header, body = self.layout.panel(
                 f"curved_world_settings_{group}", default_closed=group != "Chunks"
             )
-            header.label(text=group)
+            header.label(text=group, text_ctxt=OWN_CONTEXT)
             if body:
                 chosen = {name: spec for name, spec in specs.items() if spec.group == group}
                 owner = context.scene.curved_world.settings

@@ -32,7 +32,7 @@ def show_ground(context: Any, ground: Any, gaze: Sequence[float] | None = None) 
     corners = world_corners(ground.evaluated_get(context.evaluated_depsgraph_get()))
     low, high = Vector(corners.min(axis=0)), Vector(corners.max(axis=0))
     spaces = view_spaces(window.screen for window in context.window_manager.windows)
-    frame(spaces, (low + high) / 2, (high - low).length)
+    frame(spaces, (low + high) / 2, 0.8 * (high - low).length)
     for space in spaces:
         if ground.data.color_attributes and space.shading.color_type == "MATERIAL":
             space.shading.color_type = "VERTEX"

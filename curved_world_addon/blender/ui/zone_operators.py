@@ -9,7 +9,7 @@ from bpy.app.translations import pgettext_tip
 from bpy.props import EnumProperty, IntProperty
 
 from ...errors import CurvedWorldError
-from .. import sync, zones
+from .. import follow, zones
 from .base import Edit, select_only
 
 _KERNEL_ID = IntProperty(name="Kernel", description="Which kernel", options={"HIDDEN"})
@@ -46,13 +46,7 @@ class CURVED_WORLD_OT_remove_zone(Edit):
 
         for empty in kernel_objects(zone):
             remove_kernel(zone, empty)
-        sync.sync_scene(context.scene)
-        group = zone.curved_world.node_group
-        zone.property_unset("curved_world")
-        zone.color_tag = "NONE"
-        sync.sync_scene(context.scene)
-        if not group.users:
-            bpy.data.node_groups.remove(group)
+        follow.release_zone(zone)
 
 
 class CURVED_WORLD_OT_use_as_terrain(Edit):
@@ -107,11 +101,9 @@ def remove_kernel(zone: Any, empty: Any) -> None:
     for collection in set(own).intersection(empty.users_collection):
         collection.objects.unlink(empty)
     if not empty.users_collection:
-        for child in empty.children:
-            placed = child.matrix_world.copy()
-            child.parent = None
-            child.matrix_world = placed
-        bpy.data.objects.remove(empty)
+        from ..kernel_objects import delete_kernel
+
+        delete_kernel(empty)
 
 
 class _KernelEdit(Edit):
