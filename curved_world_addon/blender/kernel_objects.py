@@ -4,14 +4,12 @@ Custom properties can be keyframed, and outlive the add-on. Lengths are in the s
 """
 
 import math
-from collections.abc import Iterable
 from typing import Any
 
 import bpy
 
 from ..errors import InputError
 from ..warp.kernels import KINDS, SIDES, Kernel
-from ..warp.order import in_fixed_order
 from . import zones
 
 KIND = "curved_world_kernel"
@@ -125,12 +123,13 @@ def read_kernel(empty: Any, metres_per_unit: float) -> Kernel:
     )
 
 
-def ordered_kernels(empties: Iterable[Any], metres_per_unit: float) -> list[tuple[Kernel, Any]]:
-    """Each kernel with its empty, in the order of application."""
-    pairs = [(read_kernel(empty, metres_per_unit), empty) for empty in empties]
-    # By identity, since two kernels with the same numbers are equal.
-    empty_of = {id(kernel): empty for kernel, empty in pairs}
-    return [(kernel, empty_of[id(kernel)]) for kernel in in_fixed_order(k for k, _ in pairs)]
+def delete_kernel(empty: Any) -> None:
+    """Its children stay where they are."""
+    for child in empty.children:
+        placed = child.matrix_world.copy()
+        child.parent = None
+        child.matrix_world = placed
+    bpy.data.objects.remove(empty)
 
 
 def animated_paths(obj: Any) -> set[str]:

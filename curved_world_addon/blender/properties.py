@@ -24,7 +24,14 @@ from . import setting_properties, zones
 def _refresh(_self: Any, context: Any) -> None:
     from . import sync
 
-    sync.sync_scene(context.scene)
+    if not sync.is_paused():
+        sync.sync_scene(context.scene)
+
+
+def _show(_self: Any, context: Any) -> None:
+    from . import sync
+
+    sync.show(context.scene)
 
 
 def _active_zone_index(_self: Any) -> int:
@@ -40,13 +47,38 @@ def _group(name: str, **members: Any) -> Any:
     return type(name, (bpy.types.PropertyGroup,), {"__annotations__": members})
 
 
+_FOLLOW_MODES = (
+    ("AUTO", "Automatic", "Choose by what the object is. Scattered instances stand upright"),
+    ("DEFORM", "Deform", "Bend every point, instances too, and subdivide long faces"),
+    ("RIGID", "Rigid and Upright", "Stand it on the warped ground, with its children"),
+    ("POSITION", "Position Only", "Move it and its children, but do not turn them"),
+    ("NONE", "None", "Leave it where it is in the flat level"),
+)
+_OUR_OVERRIDE = BoolProperty(options={"HIDDEN"}, override={"LIBRARY_OVERRIDABLE"})
+
+
+def _active_follows(_self: Any) -> int:
+    obj = bpy.context.view_layer.objects.active
+    return [mode[0] for mode in _FOLLOW_MODES].index(obj.curved_world.follow) if obj else 0
+
+
+def _set_selection_follows(_self: Any, index: int) -> None:
+    from . import sync
+
+    with sync.paused():
+        for obj in bpy.context.view_layer.objects.selected:
+            if obj.is_editable and sync.zone_of(obj):
+                obj.curved_world.follow = _FOLLOW_MODES[index][0]
+
+
 # fmt: off
 ZoneProperties = _group(
     "CurvedWorldZone",
     is_zone=BoolProperty(options={"HIDDEN"}),
     node_group=PointerProperty(type=bpy.types.NodeTree, options={"HIDDEN"}),
     mode=EnumProperty(
-        name="Mode", options=set(), items=[
+        name="Mode", description="Whether the warp stays put or moves with the player",
+        options=set(), update=_refresh, items=[
             ("FIXED", "Fixed", "The kernels stay where they are placed"),
             ("FOLLOWING", "Following", "The game centres the whole-level kernels on the player"),
         ]),
@@ -59,26 +91,25 @@ ZoneProperties = _group(
         "Zero takes the smallest that they have now"),
     wraps=BoolVectorProperty(
         name="Repeat", description="Whether the terrain repeats along this axis",
-        size=2, subtype="XYZ", options=set()),
+        size=2, subtype="XYZ", options=set(), update=_refresh),
+    is_our_override=_OUR_OVERRIDE,
 )
 
 ObjectProperties = _group(
     "CurvedWorldObject",
     is_terrain=BoolProperty(
-        name="Terrain", description="Export this mesh as its zone's ground", options=set()),
+        name="Terrain", description="Export this mesh as its zone's ground", options=set(),
+        override={"LIBRARY_OVERRIDABLE"}),
     follow=EnumProperty(
         name="Follow", description="How this object follows its zone's warp", options=set(),
-        override={"LIBRARY_OVERRIDABLE"}, update=_refresh, items=[
-            ("AUTO", "Automatic", "Choose by what the object is. Scattered instances stand upright"),
-            ("DEFORM", "Deform", "Bend every point, instances too, and subdivide long faces"),
-            ("RIGID", "Rigid and Upright", "Stand it on the warped ground, with its children"),
-            ("POSITION", "Position Only", "Move it and its children, but do not turn them"),
-            ("NONE", "None", "Leave it where it is in the flat level"),
-        ]),
+        override={"LIBRARY_OVERRIDABLE"}, update=_refresh, items=_FOLLOW_MODES),
+    is_our_override=_OUR_OVERRIDE,
 )
 
-BuildSettings = _group(
-    "CurvedWorldSettings", **setting_properties.definitions(setting_properties.BUILD_SPECS))
+_SETTINGS = setting_properties.definitions(setting_properties.BUILD_SPECS)
+# The view subdivides to it too.
+_SETTINGS["tolerance"] = FloatProperty(**_SETTINGS["tolerance"].keywords, update=_show)
+BuildSettings = _group("CurvedWorldSettings", **_SETTINGS)
 
 SceneProperties = _group(
     "CurvedWorldScene",
@@ -88,12 +119,17 @@ SceneProperties = _group(
         subtype="DIR_PATH", options={"PATH_SUPPORTS_BLEND_RELATIVE"}),
     show_warp=BoolProperty(
         name="Curved", description="Show the level warped. A build is the same either way",
-        default=True, options=set(), update=_refresh),
+        default=True, options=set(), update=_show),
     blend=FloatProperty(
         name="Amount", description="Preview the level part of the way from flat to curved",
-        default=1, min=0, max=1, subtype="FACTOR", options=set(), update=_refresh),
+        default=1, min=0, max=1, subtype="FACTOR", options=set(), update=_show),
+    selection_follows=EnumProperty(
+        name="Follow", description="How the selected objects follow their zone's warp",
+        items=_FOLLOW_MODES, options=set(), get=_active_follows, set=_set_selection_follows,
+        update=_refresh),
     zone_index=IntProperty(
-        name="Zone", options=set(), get=_active_zone_index, set=_activate_zone),
+        name="Zone", description="The zone that the panels below act on",
+        options=set(), get=_active_zone_index, set=_activate_zone),
 )
 # fmt: on
 

@@ -1,20 +1,41 @@
-"""Keeps each zone's node group and modifiers in step with what is in the zone.
+"""Keeps each zone's node group, and its objects, in step with what is in the zone.
 
 Numbers reach the nodes through drivers, with no Python. What is left for the handlers is
-structure: which kernels there are, their terms and order, and which objects bend.
+structure: which kernels there are, their terms and order, and how each object follows. A change to
+a collection takes a pass over the file; any other looks only at what changed.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import bpy
 
 from ..errors import InputError
 from . import zones
+from .follow import measuring
+from .follow.helpers import is_warp_modifier as is_warp_modifier
 
-MODIFIER_NAME = "Curved World"
-_DEFORMABLE = {"MESH", "CURVE", "FONT", "CURVES", "POINTCLOUD"}
+if TYPE_CHECKING:
+    from .follow.members import Roster
+
+
+@dataclass
+class _Known:
+    """From the last whole pass. Undo and loading replace all data, and so discard this."""
+
+    roster: Roster
+    terrains: dict[Any, Any]
+    view: tuple[Any, ...]
+    #: How many objects the file had. Fewer means that some of those above may be gone.
+    count: int
+    contents: list[Any]
+
+
+_known: _Known | None = None
 _paused = False
 
 
@@ -29,90 +50,120 @@ def paused() -> Iterator[None]:
         _paused = before
 
 
-def set_blend(group: Any, blend: float) -> None:
-    if group.get(zones.BLEND) != blend:
-        group[zones.BLEND] = blend
+def is_paused() -> bool:
+    return _paused
+
+
+def _set_number(group: Any, name: str, value: float) -> None:
+    if group.get(name) != value:
+        group[name] = value
         group.update_tag()
 
 
-def is_warp_modifier(modifier: Any) -> bool:
-    if modifier.type != "NODES":
-        return False
-    group = modifier.node_group
-    return zones.GROUP_MARK in group if group else modifier.name == MODIFIER_NAME
+def set_blend(group: Any, blend: float) -> None:
+    _set_number(group, zones.BLEND, blend)
+
+
+@contextmanager
+def fully_warped() -> Iterator[None]:
+    """Every zone is curved inside this block, whatever the switch and the slider say."""
+    bpy.context.view_layer.update()
+    with paused(), ExitStack() as undo:
+        for group in zones.warp_groups():
+            undo.callback(set_blend, group, group[zones.BLEND])
+            set_blend(group, 1.0)
+        yield
+
+
+def zone_of(obj: Any) -> Any:
+    """The zone that it follows, or None."""
+    return _known and _known.roster.zone_of.get(obj)
+
+
+def refresh_twins() -> None:
+    """For a build: the file may have been edited where the handlers were not running."""
+    from .follow import helpers, twins
+
+    for twin in helpers.all_helpers():
+        source = helpers.original(twin)
+        if twin.id_type == "OBJECT" and source not in (None, twin):
+            same = helpers.original(twin.parent) == helpers.original(source.parent)
+            fresh = twins.refresh(twin, twin.parent if same else source.parent)
+            if _known and source in _known.roster.twins:
+                _known.roster.twins[source] = fresh
+
+
+def _view(scene: Any) -> tuple[Any, ...]:
+    """The scene's settings that the groups depend on, and the object being edited."""
+    options, active = scene.curved_world, bpy.context.view_layer.objects.active
+    edited = active and active.mode != "OBJECT" and (active, active.mode)
+    tolerance = options.settings.tolerance / zones.metres_per_unit(scene)
+    return scene, scene.camera, tolerance, edited or None
+
+
+def _contents(scene: Any) -> list[Any]:
+    """Blender also reports a collection as changed when something in it has only moved."""
+    return [
+        (part, zones.is_zone(part), part.instance_offset[:], part.objects[:], part.children[:])
+        for part in (scene.collection, *bpy.data.collections)
+    ]
 
 
 def _give_groups(all_zones: list[Any]) -> None:
     """A group for each zone. A duplicated zone arrives sharing that of its original."""
-    from .nodes.group import new_group
+    from .nodes.group import is_current, new_group
 
     taken: set[Any] = set()
     for zone in all_zones:
-        name = f"{zone.name} Warp"
-        if zone.curved_world.node_group in (None, *taken) and zone.is_editable:
-            zone.curved_world.node_group = new_group(name)
-            zone.curved_world.node_group.is_modifier = True
+        tree = zone.curved_world.node_group
+        if zone.is_editable and (not tree or tree in taken or not is_current(tree)):
+            zone.curved_world.node_group = new_group(f"{zone.name} Warp")
         taken.add(zone.curved_world.node_group)
 
 
-def _sync_groups(scene: Any) -> None:
-    from .kernel_objects import kernel_objects, ordered_kernels
+def show(scene: Any) -> None:
+    """Passes the switch, the slider and the tolerance to the scene's groups."""
+    options = scene.curved_world
+    *_, tolerance, edited = _view(scene)
+    editing = bool(edited and zone_of(edited[0]))
+    for zone in zones.scene_zones(scene):
+        if tree := zone.curved_world.node_group:
+            set_blend(tree, options.blend if options.show_warp else 0.0)
+            _set_number(tree, zones.EDITING, float(editing))
+            _set_number(tree, zones.TOLERANCE, tolerance)
+
+
+def _sync_groups(scene: Any, known: _Known) -> None:
+    from . import preview
     from .nodes import group
 
-    settings = scene.curved_world
-    for zone in zones.scene_zones(scene):
-        tree = zone.curved_world.node_group
-        if not tree:
-            continue
+    for zone, terrain in known.terrains.items():
+        empties, flat = known.roster.kernels[zone], known.roster.twins
         # A kernel that cannot be read leaves the nodes as they were, and the panel says why.
         with suppress(InputError):
-            if tree.is_editable:
-                kernels = ordered_kernels(kernel_objects(zone), zones.metres_per_unit(scene))
-                group.update(tree, kernels)
-        for part in group.parts(tree):
-            set_blend(part, settings.blend if settings.show_warp else 0.0)
-
-
-def _sync_modifier(obj: Any, group: Any) -> None:
-    """Leaves `obj` with one warp modifier, last in its stack, or with none if `group` is None."""
-    ours = list(filter(is_warp_modifier, obj.modifiers))
-    modifier = ours.pop() if ours and group else None
-    for spare in ours:
-        obj.modifiers.remove(spare)
-    if not group:
-        return
-    if not modifier:
-        modifier = obj.modifiers.new(MODIFIER_NAME, "NODES")
-        modifier.show_in_editmode = False  # editing happens in logic space
-        modifier.show_group_selector = False
-    if modifier.node_group != group:
-        modifier.node_group = group
-    if obj.modifiers[-1] != modifier:
-        for other in obj.modifiers:
-            other.use_pin_to_last = False
-        obj.modifiers.move(obj.modifiers.find(modifier.name), len(obj.modifiers) - 1)
-    if not modifier.use_pin_to_last:
-        modifier.use_pin_to_last = True
+            stages = preview.stages(zone, empties, terrain, scene, flat)
+            group.update(zone.curved_world.node_group, stages)
 
 
 def sync_scene(scene: Any) -> None:
-    """Brings the scene's groups and modifiers up to date, writing only what is out of date."""
-    all_zones = list(filter(zones.is_zone, bpy.data.collections))
-    if not all_zones and not zones.warp_groups():
+    """Brings the scene's groups and all objects up to date, writing only what is out of date."""
+    global _known
+    _known = None
+    all_zones = [zone for zone in bpy.data.collections if zones.is_zone(zone) and zone.users]
+    if not all_zones and not zones.all_groups():
         return
+    from .follow.members import sync_members
+    from .preview import terrain_of
+
     with paused():
+        here = zones.scene_zones(scene)
         _give_groups(all_zones)
-        _sync_groups(scene)
-        # An object in two zones follows the first, and one in another scene's zone stays as it is.
-        by_priority = [*zones.scene_zones(scene), *all_zones]
-        group_of = {
-            obj: zone.curved_world.node_group
-            for zone in reversed(dict.fromkeys(by_priority))
-            for obj in zones.members(zone)
-        }
-        for obj in scene.objects:
-            if obj.type in _DEFORMABLE and obj.is_editable:
-                _sync_modifier(obj, group_of.get(obj))
+        roster = sync_members(list(dict.fromkeys([*here, *all_zones])))
+        ours = [z for z in here if z.is_editable and z.curved_world.node_group.is_editable]
+        terrains = {zone: terrain_of(zone) for zone in ours}
+        _known = _Known(roster, terrains, _view(scene), len(bpy.data.objects), _contents(scene))
+        show(scene)
+        _sync_groups(scene, _known)
 
 
 def _may_edit(depsgraph: Any) -> bool:
@@ -120,17 +171,71 @@ def _may_edit(depsgraph: Any) -> bool:
     return not (_paused or depsgraph.mode == "RENDER" or bpy.app.is_job_running("RENDER"))
 
 
+def _is_stale(scene: Any) -> bool:
+    return not _known or _known.count != len(bpy.data.objects) or _known.view != _view(scene)
+
+
+def _only_restood(block: Any, roster: Roster) -> bool:
+    twin = roster.twins.get(block)
+    if not twin or roster.plans[block].means != "STAND" or block.parent or block.animation_data:
+        return False
+    same = twin.matrix_basis == block.matrix_basis and not (twin.parent or twin.constraints)
+    return same and len(block.constraints) == 1 and not block.modifiers
+
+
+def _changed(depsgraph: Any, roster: Roster) -> list[Any]:
+    """The members and their node groups that the author may have just changed."""
+    # A kernel's change updates every object. Those with only our modifier need no second look.
+    by_warp = depsgraph.id_type_updated("NODETREE") and not depsgraph.id_type_updated("MESH")
+    found = []
+    for update in depsgraph.updates:
+        block = update.id.original
+        if by_warp and block in roster.bare and len(block.modifiers) == 1:
+            if update.is_updated_transform or block.constraints:
+                found.append(block)
+        elif block in roster.outlines:
+            if not (by_warp and _only_restood(block, roster)):
+                found.append(block)
+        elif block.id_type == "MESH":
+            measuring.forget(block)
+    return found
+
+
 def _after_update(scene: Any, depsgraph: Any) -> None:
     if not _may_edit(depsgraph):
         return
-    if depsgraph.id_type_updated("COLLECTION"):
+    if not _known:
+        measuring.measured.clear()
+        if depsgraph.id_type_updated("COLLECTION") or zones.scene_zones(scene):
+            sync_scene(scene)
+        return
+    from .follow.members import outline, sync_member
+
+    roster = _known.roster
+    changed = _changed(depsgraph, roster)
+    regrouped = _is_stale(scene) or (
+        depsgraph.id_type_updated("COLLECTION") and _known.contents != _contents(scene)
+    )
+    if regrouped or any(outline(block) != roster.outlines[block] for block in changed):
         sync_scene(scene)
-    elif depsgraph.id_type_updated("OBJECT") and zones.scene_zones(scene):
-        with paused():
-            _sync_groups(scene)
+        return
+    shapers = {*_known.terrains.values(), *(k for found in roster.kernels.values() for k in found)}
+    with paused():
+        for block in changed:
+            if block.id_type == "OBJECT":
+                sync_member(block, roster)
+        if not shapers.isdisjoint(changed):
+            _sync_groups(scene, _known)
+
+
+def _forget(*_: Any) -> None:
+    global _known
+    measuring.measured.clear()
+    _known = None
 
 
 def _after_load(*_: Any) -> None:
+    _forget()
     if not _paused:
         sync_scene(bpy.context.scene)
 
@@ -138,17 +243,18 @@ def _after_load(*_: Any) -> None:
 _HANDLERS = (
     ("depsgraph_update_post", _after_update),
     ("frame_change_post", _after_update),
-    ("load_post", _after_load),
-    ("undo_post", _after_load),
-    ("redo_post", _after_load),
+    *((f"{event}_pre", _forget) for event in ("load", "undo", "redo")),
+    *((f"{event}_post", _after_load) for event in ("load", "undo", "redo")),
 )
 
 
 def register() -> None:
+    _forget()
     for event, handler in _HANDLERS:
         getattr(bpy.app.handlers, event).append(bpy.app.handlers.persistent(handler))
 
 
 def unregister() -> None:
+    _forget()
     for event, handler in _HANDLERS:
         getattr(bpy.app.handlers, event).remove(handler)

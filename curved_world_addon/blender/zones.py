@@ -16,8 +16,12 @@ if TYPE_CHECKING:
 
 #: The custom property that marks our node groups, and holds what each was built from.
 GROUP_MARK = "curved_world"
-#: A node group's custom property: 0 shows the level flat and 1 fully warped.
-BLEND = "blend"
+CARRIER_MARK = "curved_world_carrier"
+#: Custom properties of a zone's group. A blend of 0 shows the level flat and 1 fully warped.
+#: While editing is 1, the viewport is flat but a render is not. The tolerance is in scene units.
+BLEND, EDITING, TOLERANCE = "blend", "editing", "tolerance"
+LEAST_BLEND = 0.001
+COLOUR = "COLOR_05"
 
 
 def metres_per_unit(scene: Any) -> float:
@@ -57,15 +61,20 @@ def set_terrain(zone: Any, terrain: Any) -> None:
     terrain.curved_world.is_terrain = True
 
 
-def warp_groups() -> list[Any]:
+def all_groups() -> list[Any]:
     """Every node group of ours in the file."""
     return [group for group in bpy.data.node_groups if GROUP_MARK in group]
+
+
+def warp_groups() -> list[Any]:
+    """Those that modifiers run, one for each zone."""
+    return [group for group in all_groups() if BLEND in group]
 
 
 def new_zone(scene: Any, name: str = "Zone") -> Any:
     zone = bpy.data.collections.new(name)
     zone.curved_world.is_zone = True
-    zone.color_tag = "COLOR_05"
+    zone.color_tag = COLOUR
     scene.collection.children.link(zone)
     return zone
 

@@ -8,7 +8,14 @@ import bpy
 import numpy as np
 import pytest
 from support import scenes
-from support.scenes import assert_drawn_under, mesh_object, set_value, zone_with
+from support.scenes import (
+    assert_drawn_under,
+    mesh_object,
+    scatter,
+    set_value,
+    world_normals,
+    zone_with,
+)
 from support.stacks import named_stacks, random_stack
 
 from curved_world_addon.arrays import unit
@@ -19,18 +26,10 @@ from curved_world_addon.warp.stack import WarpStack
 pytestmark = pytest.mark.usefixtures("scene")
 
 
-def cloud(zone, reach=80, seed=0):
-    return mesh_object(zone, np.random.default_rng(seed).uniform(-1, 1, (300, 3)) * reach)
-
-
-def scatter(obj, rng):
-    """Any transform: mirrored, unequal, and sheared by a parent."""
-    obj.parent = bpy.data.objects.new("Parent", None)
-    bpy.context.scene.collection.objects.link(obj.parent)
-    for part in (obj, obj.parent):
-        part.location = rng.uniform(-20, 20, 3)
-        part.rotation_euler = rng.uniform(-3, 3, 3)
-        part.scale = rng.uniform(0.4, 1.5, 3) * rng.choice([-1, 1], 3)
+def clouds(zone, reach=80, seed=0):
+    """A small mesh and a dense one, which take different nodes."""
+    rng = np.random.default_rng(seed)
+    return [mesh_object(zone, rng.uniform(-1, 1, (count, 3)) * reach) for count in (300, 2100)]
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -38,28 +37,24 @@ def test_random_stacks_and_transforms(seed):
     rng = np.random.default_rng(seed)
     stack = random_stack(rng)
     zone, _, _ = zone_with(*stack.kernels, terrain=False)
-    obj = cloud(zone, 50, seed)
-    scatter(obj, rng)
-    assert_drawn_under(stack, obj)
+    for obj in clouds(zone, 50, seed):
+        scatter(obj, rng)
+        assert_drawn_under(stack, obj)
 
 
 def test_strong_warps():
     for stack in named_stacks((5, -8, 2), 60).values():
         zone, _, _ = zone_with(*stack.kernels, terrain=False)
-        assert_drawn_under(stack, cloud(zone))
+        for obj in clouds(zone):
+            assert_drawn_under(stack, obj)
 
 
 @pytest.mark.parametrize("kernel", [Bend(1e5), Spherify(-1e5), Torus(1e5, 1e5)], ids=repr)
 @pytest.mark.parametrize("reach", [100, 10_000])
 def test_a_radius_of_100_km(kernel, reach):
     zone, _, _ = zone_with(kernel, terrain=False)
-    assert_drawn_under(WarpStack([kernel]), cloud(zone, (reach, reach, 50)))
-
-
-def world_normals(obj):
-    local = np.empty((len(obj.data.loops), 3), np.float32)
-    obj.data.corner_normals.foreach_get("vector", local.ravel())
-    return unit(local @ np.linalg.inv(np.array(obj.matrix_world, np.float64)[:3, :3]))
+    for obj in clouds(zone, (reach, reach, 50)):
+        assert_drawn_under(WarpStack([kernel]), obj)
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -105,7 +100,7 @@ def test_a_new_term_rebuilds_the_group():
         set_value(empty, name, value)
         kernel = replace(kernel, **change)
         assert_drawn_under(WarpStack([kernel]), ground)
-    assert len(bpy.data.node_groups) == 2
+    assert all(group.users for group in bpy.data.node_groups)
 
 
 def test_a_new_order_rebuilds_the_group():
@@ -160,10 +155,11 @@ def test_a_saved_file_animates_without_the_add_on_or_auto_run(tmp_path):
 
 def test_the_group_is_small_tidy_and_needs_no_python():
     zone, _, _ = zone_with(Bend(50))
-    assert sum(node.type == "MATH" for node in zone.curved_world.node_group.nodes) <= 8
+    assert sum(node.type == "MATH" for node in zone.curved_world.node_group.nodes) <= 9
     zone_with(Bend(50, start=1, ease=2, end=9), Spherify(30, range=5), Torus(90, 30))
     for tree in bpy.data.node_groups:
-        assert all(curve.driver.is_simple_expression for curve in tree.animation_data.drivers)
+        drivers = tree.animation_data.drivers if tree.animation_data else ()
+        assert all(curve.driver.is_simple_expression for curve in drivers)
         assert all(link.from_node.location.x < link.to_node.location.x for link in tree.links)
         places = [node.location.copy() for node in tree.nodes if node.type != "FRAME"]
         assert min((a - b).length for a, b in combinations(places, 2)) > 30

@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 
+from curved_world_addon.arrays import unit
 from curved_world_addon.blender import kernel_objects, sync, zones
 from curved_world_addon.blender.terrain_objects import new_terrain_object
 from curved_world_addon.terrain.heightfield import Heightfield
@@ -63,7 +64,10 @@ def assert_drawn_under(stack, obj):
     warped = stack.warp(logic)
     largest = np.abs([logic, warped]).max(axis=(0, 2))
     allowed = np.maximum(1e-3, 4 * np.spacing(largest.astype(np.float32)))
-    error = np.linalg.norm(drawn_positions(obj) * scale - warped, axis=1)
+    drawn = drawn_positions(obj) * scale
+    if len(drawn) > len(warped):  # subdivided, which reorders the vertices
+        drawn = drawn[[np.abs(drawn - point).sum(axis=1).argmin() for point in warped]]
+    error = np.linalg.norm(drawn - warped, axis=1)
     assert (error / allowed).max() <= 1, f"off by up to {error.max()} m"
 
 
@@ -72,3 +76,19 @@ def set_value(empty, name, value):
     empty[name] = value
     empty.update_tag()
     bpy.context.view_layer.update()
+
+
+def scatter(obj, rng):
+    """Any transform: mirrored, unequal, and sheared by a parent."""
+    obj.parent = bpy.data.objects.new("Parent", None)
+    bpy.context.scene.collection.objects.link(obj.parent)
+    for part in (obj, obj.parent):
+        part.location = rng.uniform(-20, 20, 3)
+        part.rotation_euler = rng.uniform(-3, 3, 3)
+        part.scale = rng.uniform(0.4, 1.5, 3) * rng.choice([-1, 1], 3)
+
+
+def world_normals(obj):
+    local = np.empty((len(obj.data.loops), 3), np.float32)
+    obj.data.corner_normals.foreach_get("vector", local.ravel())
+    return unit(local @ np.linalg.inv(np.array(obj.matrix_world, np.float64)[:3, :3]))

@@ -34,6 +34,8 @@ class Variable:
     name: str
     owner: Any
     channel: str = ""
+    #: The property's name, where the variable cannot share it.
+    key: str = ""
 
     def add_to(self, driver: Any) -> None:
         variable = driver.variables.new()
@@ -46,7 +48,7 @@ class Variable:
             target.rotation_mode = EULER_ORDER
         else:
             target.id_type = self.owner.id_type
-            target.data_path = f'["{self.name}"]'
+            target.data_path = f'["{self.key or self.name}"]'
         target.id = self.owner
 
 

@@ -1,0 +1,205 @@
+"""Kernels as fields, each traced from its one formula.
+
+There are three forms, since Blender charges both for each node on each object and for each node on
+each vertex: the fewest nodes, the least work a vertex, and one with derivatives.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+from ...warp.derivatives import jacobian_columns
+from ...warp.expression import POSITION, Expr, Program, Scalar, less, maximum, minimum, sqrt
+from ...warp.kernels import Bend, Kernel, Spherify
+from ..kernel_objects import animated_paths
+from ..zones import BLEND, LEAST_BLEND, TOLERANCE
+from .drivers import Uniform, Variable
+from .graph import Graph, new_tree
+
+_CHAINED = {"Position": "Vector", "Jacobian": "Matrix", "Too Coarse": "Float"}
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One kernel, for its terms and its shift only, and the objects that supply its numbers."""
+
+    kernel: Kernel
+    empty: Any
+    #: The object whose x and y the centre takes: the empty, or in a following zone the camera.
+    over: Any
+
+    @classmethod
+    def of(cls, kernel: Kernel, empty: Any, viewer: Any = None) -> Stage:
+        if isinstance(kernel, Bend):
+            # An animated term must exist even while it is zero: the add-on may not be there later.
+            paths = animated_paths(empty)
+            waiting = [n for n in ("start", "ease") if f'["{n}"]' in paths]
+            raised: dict[str, Any] = {n: getattr(kernel, n) or 1e-9 for n in waiting}
+            kernel = replace(kernel, **raised)
+        return cls(kernel, empty, viewer if viewer and not kernel.is_local else empty)
+
+    @property
+    def terms(self) -> list[str]:
+        """The parameters that the nodes read. The others are zero, and fold away."""
+        numbers = self.kernel.parameters()
+        return [name for name in numbers if numbers[name] or name not in ("start", "ease")]
+
+    @property
+    def signature(self) -> str:
+        """Differs wherever the nodes would."""
+        side = getattr(self.kernel, "side", "")
+        return repr((self.empty.name, self.over.name, self.terms, side, self.kernel.shift))
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return self.kernel.parameters() | {name: Expr(name) for name in self.terms}
+
+    def uniforms(self, root: Any) -> dict[str, Any]:
+        found = {name: Uniform.of(name, self.empty) for name in self.terms}
+        for name in self.kernel.radius_names:
+            variables = Variable(name, self.empty), Variable(BLEND, root)
+            found[name] = Uniform(f"({name} / max({BLEND}, {LEAST_BLEND}))", variables)
+        for axis, owner in zip("xyz", (self.over, self.over, self.empty), strict=True):
+            name = f"centre_{axis}"
+            found[name] = Uniform.of(name, owner, f"LOC_{axis.upper()}")
+        pitch = Variable("pitch", self.empty, "ROT_X")
+        for name, channel in (("heading", "ROT_Z"), ("roll", "ROT_Y")):
+            # The half turn is that of `read_kernel`.
+            variables = Variable(name, self.empty, channel), pitch
+            found[name] = Uniform(f"({name} + pi * (cos(pitch) < 0))", variables)
+        return found
+
+    def frame(self, graph: Graph, root: Any) -> Any:
+        """The matrix from the kernel's frame to the world."""
+        axes = jacobian_columns(self.kernel.from_frame(POSITION, self.values))
+        origin = self.kernel.from_frame((0.0, 0.0, 0.0), self.values)
+        entries = [*(entry for axis in axes for entry in (*axis, 0.0)), *origin, 1.0]
+        values = graph.run(entries, self.uniforms(root))
+        return graph.value("FunctionNodeCombineMatrix", *values, label="Kernel Frame")
+
+    def formula(self) -> Sequence[Scalar]:
+        return self.kernel.formula(*POSITION, self.values)
+
+
+def _components(graph: Graph, vector: Any) -> dict[str, Any]:
+    outputs = graph.node("ShaderNodeSeparateXYZ", vector, hide=True).outputs
+    return dict(zip("xyz", outputs, strict=True))
+
+
+def position_in_few_nodes(graph: Graph, stages: Sequence[Stage]) -> Any:
+    """The warped position in the object's space, with one matrix between each two formulas."""
+    own = space = graph.own_matrix()
+    point = graph.position()
+    for stage in stages:
+        graph.section(stage.empty.name)
+        frame = stage.frame(graph, graph.tree)
+        entry = graph.product(graph.inverse(frame), space)
+        inputs = stage.uniforms(graph.tree) | _components(graph, graph.moved(point, entry))
+        point = graph.value("ShaderNodeCombineXYZ", *graph.run(stage.formula(), inputs))
+        space = frame
+    graph.section("Result")
+    back = graph.inverse(entry) if len(stages) == 1 else graph.product(graph.inverse(own), space)
+    return graph.moved(point, back)
+
+
+def _displacement(result: Scalar, axis: Expr) -> tuple[Scalar, bool]:
+    """How far a coordinate moves, and whether that is to be negated."""
+    if isinstance(result, Expr) and result.name in ("add", "sub") and result.arguments[0] is axis:
+        return result.arguments[1], result.name == "sub"
+    return result - axis, False
+
+
+def position_group(name: str, root: Any, stages: Sequence[Stage]) -> Any:
+    """The same field, at half the cost a vertex.
+
+    Transform Point costs as much as ten Math nodes. So the point stays in the object's space, a
+    dot product reads each coordinate that a formula uses, and only those that change are added.
+    """
+    graph = Graph(new_tree(name, {}, {"Position": "Vector"}))
+    graph.section("Object")
+    own, point = graph.own_matrix(), graph.position()
+    for stage in stages:
+        graph.section(stage.empty.name)
+        to_frame = graph.product(graph.inverse(stage.frame(graph, root)), own)
+        from_frame = graph.inverse(to_frame)
+        entries = graph.node("FunctionNodeSeparateMatrix", to_frame, hide=True).outputs
+        moves = {
+            number: _displacement(result, POSITION[number])
+            for number, result in enumerate(stage.formula())
+            if result is not POSITION[number]
+        }
+        distances = [distance for distance, _ in moves.values()]
+        used = {step.name for step in Program(distances).steps}
+        offset = graph.vector("SUBTRACT", point, graph.moved((0, 0, 0), from_frame))
+        inputs = stage.uniforms(root)
+        for number, axis in enumerate("xyz"):
+            if axis in used:
+                row = graph.value("ShaderNodeCombineXYZ", *entries[number:12][::4])
+                inputs[axis] = graph.vector("DOT_PRODUCT", offset, row)
+        for number, distance in zip(moves, graph.run(distances, inputs), strict=True):
+            sign = -1 if moves[number][1] else 1
+            along = graph.turned([sign * (number == n) for n in range(3)], from_frame)
+            point = graph.vector("MULTIPLY_ADD", distance, along, point)
+    return graph.finish(point)
+
+
+def _too_coarse(stage: Stage, reach: Expr) -> Scalar:
+    """1 where a chord of length `reach` could step over a whole dome, or over whole turns."""
+    values, (x, y, _) = stage.values, POSITION
+    if isinstance(stage.kernel, Spherify) and stage.kernel.is_local:
+        near = less(sqrt(x * x + y * y), values["range"] + reach * 0.5)
+        return near * less(values["range"] * 0.5, reach)
+    if stage.kernel.is_local:
+        return 0.0
+    squares = [values[name] * values[name] for name in stage.kernel.radius_names]
+    return less(reduce(minimum, squares) * 36, reach * reach)
+
+
+def stage_group(name: str, root: Any, stage: Stage) -> Any:
+    """One link of `warp_group`."""
+    graph = Graph(new_tree(name, _CHAINED | {"Reach": "Float"}, _CHAINED))
+    given = graph.begin(stage.empty.name)
+    frame = stage.frame(graph, root)
+    back = graph.inverse(frame)
+    inputs = stage.uniforms(root) | _components(graph, graph.moved(given["Position"], back))
+    inputs |= {"reach": given["Reach"], "coarse": given["Too Coarse"]}
+    formula = stage.formula()
+    entries = [entry for column in jacobian_columns(formula) for entry in (*column, 0.0)]
+    coarse = maximum(Expr("coarse"), _too_coarse(stage, Expr("reach")))
+    values = graph.run([*formula, *entries, coarse], inputs)
+    point = graph.moved(graph.value("ShaderNodeCombineXYZ", *values[:3]), frame)
+    local = graph.value("FunctionNodeCombineMatrix", *values[3:-1])
+    return graph.finish(point, graph.product(frame, local, back, given["Jacobian"]), values[-1])
+
+
+def warp_group(name: str, links: Sequence[Any]) -> Any:
+    """The warp of a world position, with its Jacobian, from each stage's `stage_group`."""
+    graph = Graph(new_tree(name, {"Position": "Vector", "Reach": "Float"}, _CHAINED))
+    given = graph.begin("Kernels")
+    state = [given["Position"], graph.value("FunctionNodeCombineMatrix"), 0.0]
+    for link in links:
+        state = graph.call(link, *state, given["Reach"])
+    return graph.finish(*state)
+
+
+def safe_length(graph: Graph, stages: Sequence[Stage], scale: Uniform | float = 1.0) -> Any:
+    """`scale` times a length up to which no chord sags by the tolerance, so none need be measured.
+
+    Sag is length² / 8 times a second derivative, which is taken as 4 / radius to allow for height
+    and for stretch by other kernels. A dome's fade, and the crease at a bend's start, need more.
+    """
+    inputs: dict[str, Any] = {TOLERANCE: Uniform.of(TOLERANCE, graph.tree), "scale": scale}
+    radii = []
+    for stage in stages:
+        plain = getattr(stage.kernel, "is_plain", not stage.kernel.is_local)
+        for key in stage.kernel.radius_names:
+            name = f"r{len(radii)}"
+            text = f"abs({name})" if plain else f"abs({name}/4)"
+            inputs[name] = Uniform(text, (Variable(name, stage.empty, key=key),))
+            radii.append(Expr(name))
+    tightest = reduce(minimum, radii[1:], radii[0] * 1.0)
+    length = sqrt(tightest * Expr(TOLERANCE) * (2 / len(radii)))
+    return graph.run([length * Expr("scale") if scale != 1.0 else length], inputs)[0]
