@@ -15,6 +15,7 @@ from .pipeline.reporting import Reporter
 from .pipeline.sources import Request, load
 from .pipeline.verification import verify_world
 from .settings import Settings
+from .terrain.freeform.source import MeshTerrain
 from .terrain.heightfield import Heightfield
 from .terrain.meshes import Lod
 from .warp.kernels import Bend, Spherify, Torus
@@ -31,6 +32,7 @@ __all__ = [
     "InputError",
     "Level",
     "Lod",
+    "MeshTerrain",
     "Reporter",
     "Settings",
     "Spherify",

@@ -8,6 +8,8 @@ from .terrain.heightfield import Heightfield
 from .terrain.paint import Paint
 from .warp.stack import WarpStack
 
+Terrain = Heightfield | MeshTerrain
+
 
 @dataclass(frozen=True)
 class Following:
@@ -27,7 +29,7 @@ class ZoneSource:
 
     name: str
     stack: WarpStack
-    terrain: Heightfield | MeshTerrain
+    terrain: Terrain
     following: Following | None = None
     paint: Paint | None = None
     props: Props | None = None

@@ -80,7 +80,7 @@ def read_lod(
         vertices, triangles = _read_indexed(cursor, 5, count, surface + skirt)
         if not surface or shift > SUBDIVISION_BITS:
             raise ValueError("a mesh's header is malformed")
-    vertices[:2] *= 1 << shift
+    vertices[:2] = vertices[:2] << shift
     arrays = vertices[:3], vertices[3:], triangles[:surface], triangles[surface:]
     return Lod(layout, index, level, *arrays)
 

@@ -46,7 +46,7 @@ class FarFile:
     def _entries(self) -> NDArray[Any]:
         data = self._container.read(_LIST)
         with decoding(self.path):
-            entries = np.frombuffer(data, _ENTRY)
+            entries: NDArray[Any] = np.frombuffer(data, _ENTRY)
             if (entries["node"][:, 0] > self.tree.depths[-1]).any():
                 raise ValueError("it lists a node larger than the map")
         return entries

@@ -10,9 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints, as_points
+from ..errors import InputError
 from ..level import Following, ZoneSource
 from ..terrain.far.selection import FarTree
+from ..terrain.freeform.meshes import FreeformChunk, MeshLod
+from ..terrain.freeform.surfaces import highest
 from ..terrain.heightfield import Grid, Heightfield
 from ..terrain.meshes import ChunkMeshes, Layout, Lod, outward
 from ..terrain.node_table import NodeLevel, node_levels
@@ -23,12 +26,13 @@ from .chunk import FLIPPED, HOLES, ChunkFile
 from .container import decoding
 from .far import FarFile
 from .manifest import MANIFEST, Record, path_in, read_manifest
+from .mesh import read_freeform_lod
 from .paint import ZonePaint
 from .props import ZoneProps
 from .pvs import read_pvs
 
 
-def chunk_record(chunk: ChunkMeshes, has_meshes: bool) -> Record:
+def chunk_record(chunk: ChunkMeshes | FreeformChunk, has_meshes: bool) -> Record:
     lods = chunk.lods if has_meshes else ()
     return {
         "index": list(chunk.index),
@@ -46,6 +50,7 @@ def zone_record(zone: ZoneSource, layout: Layout) -> Record:
         "name": zone.name,
         "kernels": [kernel.to_json() for kernel in zone.stack.kernels],
         "following": asdict(zone.following) if zone.following else None,
+        "terrain": "heightfield" if isinstance(zone.terrain, Heightfield) else "mesh",
         "grid": asdict(layout.grid),
         "wraps": list(zone.terrain.wraps),
         "chunk_cells": layout.chunk_cells,
@@ -62,7 +67,8 @@ def _frozen(record: Record) -> dict[str, Any]:
 class Chunk:
     """One square of terrain. Its meshes are read when first asked for."""
 
-    def __init__(self, folder: Path, layout: Layout, record: Record) -> None:
+    def __init__(self, folder: Path, layout: Layout, record: Record, is_freeform: bool) -> None:
+        self._is_freeform = is_freeform
         column, row = map(int, record["index"])
         if not (0 <= column < layout.chunk_counts[0] and 0 <= row < layout.chunk_counts[1]):
             raise ValueError(f"the chunk {column}, {row} is off the map")
@@ -85,13 +91,15 @@ class Chunk:
         self._layout = layout
 
     @cached_property
-    def lods(self) -> tuple[Lod, ...]:
+    def lods(self) -> tuple[Lod, ...] | tuple[MeshLod, ...]:
         """Finest first. There are none where the build left meshes out."""
-        return self.read_meshes().lods
+        return (self.read_freeform() if self._is_freeform else self.read_meshes()).lods
 
     @cached_property
     def nodes(self) -> dict[int, NodeLevel]:
         """A heightfield's quadtree nodes, by the cells along their side."""
+        if self._is_freeform:
+            return {}
         return node_levels(self.file.node_table(), self.file.steps(), self._layout)
 
     def warped_collider(self) -> tuple[Floats, Ints]:
@@ -99,9 +107,25 @@ class Chunk:
         return self.file.collider()
 
     def read_meshes(self) -> ChunkMeshes:
-        """All LODs, read afresh and not kept."""
+        """A heightfield's LODs, read afresh and not kept."""
         lods = tuple(self.file.lod(level) for level in range(len(self.triangle_counts)))
         return ChunkMeshes(self.index, lods, self.logic_bounds, self.warped_bounds)
+
+    def read_freeform(self) -> FreeformChunk:
+        """A mesh terrain's LODs, read afresh and not kept."""
+        levels = range(len(self._layout.tolerances))
+        lods = (read_freeform_lod(self.file.container, self._layout, self.index, n) for n in levels)
+        return FreeformChunk(self.index, tuple(lods), self.logic_bounds, self.warped_bounds)
+
+
+class Unculled:
+    """The PVS of a mesh terrain, which has no view cells: every eye sees everything."""
+
+    def is_visible(self, eye: ArrayLike, points: ArrayLike) -> Bools:
+        return np.ones(np.shape(points)[:-1], bool)
+
+    def summary(self) -> dict[str, Any]:
+        return {"view_cells": 0}
 
 
 class Zone:
@@ -122,17 +146,19 @@ class Zone:
         wraps_x, wraps_y = map(bool, record["wraps"])
         #: Whether opposite edges meet, along the grid's columns and along its rows.
         self.wraps = wraps_x, wraps_y
-        self.chunks = [Chunk(folder, self.layout, chunk) for chunk in record["chunks"]]
+        #: Whether the terrain is any mesh, and not a heightfield.
+        self.is_freeform = {"heightfield": False, "mesh": True}[record["terrain"]]
+        self.chunks = [
+            Chunk(folder, self.layout, chunk, self.is_freeform) for chunk in record["chunks"]
+        ]
         #: The records "flat" and "warped" of docs/formats.md.
         self.colliders: Record = {kind: record["colliders"][kind] for kind in ("flat", "warped")}
         #: None for a following zone, or where the build left it out.
         self.far: FarFile | None = None
         if far := record["far"]:
             columns, rows = map(int, far["window"])
-            tree, path = (
-                FarTree(self.layout, self.wraps, (columns, rows)),
-                path_in(folder, far["file"]),
-            )
+            tree = FarTree(self.layout, self.wraps, (columns, rows))
+            path = path_in(folder, far["file"])
             self.far = FarFile(path, far["checksum"], tree, int(far["most_triangles"]))
         #: Each is None where the zone has none.
         self.paint = ZonePaint(folder, record["paint"], self) if record["paint"] else None
@@ -144,6 +170,10 @@ class Zone:
     @cached_property
     def terrain(self) -> Heightfield:
         """The whole heightfield as stored, with heights rounded to the step."""
+        if self.is_freeform:
+            raise InputError(
+                f'The zone "{self.name}" is a mesh. Use its chunks\' LODs, or height_at.'
+            )
         columns, rows = self.layout.grid.cells
         heights = np.zeros((rows + 1, columns + 1))
         holes, flipped = np.ones((rows, columns), bool), np.zeros((rows, columns), bool)
@@ -155,12 +185,26 @@ class Zone:
         return Heightfield(self.layout.grid, heights, holes, diagonals, self.wraps)
 
     def height_at(self, xy: ArrayLike) -> Floats:
-        """The ground's height at logic (n, 2) positions: NaN in a hole or off the map."""
-        return self.terrain.height_at(xy)
+        """The highest ground at logic (n, 2) positions: NaN in a hole or off the map."""
+        if not self.is_freeform:
+            return self.terrain.height_at(xy)
+        places = as_points(xy, 2)
+        heights = np.full(places.shape[:-1], np.nan)
+        for chunk in self.chunks:
+            low, high = chunk.logic_bounds[:, :2]
+            over = ((low <= places) & (places <= high)).all(axis=-1)
+            if over.any():
+                lod = chunk.lods[0]
+                heights[over] = np.fmax(
+                    heights[over], highest(lod.positions, lod.triangles, places[over])
+                )
+        return heights
 
     @cached_property
-    def pvs(self) -> Pvs | None:
+    def pvs(self) -> Pvs | Unculled | None:
         """None for a following zone, or where the build left it out."""
+        if self.is_freeform and not self.following:
+            return Unculled()
         if self.pvs_path is None:
             return None
         return read_pvs(self.pvs_path, self.terrain, self.stack, self._pvs_checksum)

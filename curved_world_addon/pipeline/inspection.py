@@ -5,6 +5,7 @@ from typing import Any
 
 from ..formats.chunk import HEIGHTS, MESH
 from ..formats.container import FORMAT_VERSION
+from ..formats.mesh import FREEFORM
 from ..formats.world import World, Zone
 
 
@@ -17,6 +18,7 @@ def _zone_summary(zone: Zone) -> dict[str, Any]:
         "name": zone.name,
         "kernels": [kernel.to_json() for kernel in zone.stack.kernels],
         "following": zone.following is not None,
+        "terrain": "mesh" if zone.is_freeform else "heightfield",
         "samples": [cells + 1 for cells in layout.grid.cells],
         "size": list(layout.grid.size),
         "wraps": list(zone.wraps),
@@ -29,7 +31,7 @@ def _zone_summary(zone: Zone) -> dict[str, Any]:
                 "tolerance": tolerance,
                 "distance": layout.distances[level],
                 "triangles": sum(sum(c.triangle_counts[level : level + 1]) for c in zone.chunks),
-                "bytes": stored[MESH, level],
+                "bytes": stored[MESH, level] + stored[FREEFORM, level],
             }
             for level, tolerance in enumerate(layout.tolerances)
         ],
@@ -72,7 +74,8 @@ def describe(summary: dict[str, Any]) -> str:
         lines += [
             f"{zone['name']} ({'following' if zone['following'] else 'fixed'} zone)",
             f"  Warp     {', then '.join(map(_kernel_text, zone['kernels'])) or 'none'}",
-            f"  Terrain  {width:g} m x {length:g} m, {columns} x {rows} samples"
+            f"  Terrain  {zone['terrain']}, {width:g} m x {length:g} m"
+            + f", {columns} x {rows} samples" * (zone["terrain"] == "heightfield")
             + f", closed along {closed}" * bool(closed),
             f"  Chunks   {zone['chunks']:,} of {zone['chunk_cells']} cells",
             f"  Borders  {zone['borders']}",

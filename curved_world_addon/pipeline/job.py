@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from ..formats.container import table_checksum
@@ -10,6 +10,7 @@ from ..formats.manifest import Record, files_in, path_in
 from ..level import ZoneSource
 from ..parallel import Progress
 from ..settings import Settings
+from ..terrain.freeform.meshes import FreeformChunk
 from ..terrain.meshes import ChunkMeshes, Layout
 from .output import Output
 
@@ -30,7 +31,7 @@ class ZoneJob:
     #: The zone's part of world.json. A file is listed under the key "file", at any depth.
     record: Record = field(default_factory=dict)
     #: From the chunks stage on. They are in the order of `record["chunks"]`.
-    chunks: list[ChunkMeshes] = field(default_factory=list)
+    chunks: Sequence[ChunkMeshes | FreeformChunk] = ()
 
     def add_file(self, name: str, data: bytes) -> Record:
         """Stages a file of the zone, and gives its record. Safe on several threads."""

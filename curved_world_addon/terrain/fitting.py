@@ -7,13 +7,15 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..level import Following, ZoneSource
+from ..level import Following, Terrain, ZoneSource
 from ..warp.evaluation import evaluate
 from ..warp.expression import POSITION, Program
 from ..warp.folds import folded_by, past_pole, unfolded
 from ..warp.kernels import Bend, Kernel, Spherify
 from ..warp.stack import WarpStack
 from .closing import close, with_dome_images
+from .freeform import fitting as mesh_fitting
+from .freeform.source import MeshTerrain
 from .heightfield import Heightfield, cells_touching
 from .roaming import local_part, places_in_view, tightest_part
 
@@ -56,10 +58,10 @@ def _fit_following(zone: ZoneSource, following: Following) -> tuple[ZoneSource, 
     return replace(zone, stack=stack, terrain=terrain), _seam_notes(terrain)
 
 
-def _seam_notes(terrain: Heightfield) -> list[str]:
+def _seam_notes(terrain: Terrain) -> list[str]:
     notes = []
     for axis in np.flatnonzero(terrain.wraps).tolist():
-        step = np.abs(terrain.seam_steps(axis)).max()
+        step = np.abs(terrain.seam_steps(axis)).max() if isinstance(terrain, Heightfield) else 0
         edges = "south and north" if axis else "west and east"
         notes.append(
             f"The level closes: its {edges} edges meet"
@@ -72,7 +74,9 @@ def _seam_notes(terrain: Heightfield) -> list[str]:
     return notes
 
 
-def _trim_pole(terrain: Heightfield, stack: WarpStack) -> tuple[Heightfield, list[str]]:
+def _trim_pole(terrain: Terrain, stack: WarpStack) -> tuple[Terrain, list[str]]:
+    if isinstance(terrain, MeshTerrain):
+        return mesh_fitting.trim_pole(terrain, stack)
     planets = [k for k in stack.kernels if isinstance(k, Spherify) and not k.is_local]
     if not planets:
         return terrain, []
@@ -99,12 +103,14 @@ def _trim_pole(terrain: Heightfield, stack: WarpStack) -> tuple[Heightfield, lis
     return replace(terrain, holes=holes), [note] * bool(share)
 
 
-def probe_points(terrain: Heightfield, stack: WarpStack) -> Floats:
+def probe_points(terrain: Terrain, stack: WarpStack) -> Floats:
     """(n, 3) points of the ground at which a fold would show first.
 
     They are an even lattice, the highest and lowest samples along it, and a finer lattice under
     each local kernel.
     """
+    if isinstance(terrain, MeshTerrain):
+        return mesh_fitting.probe_points(terrain, stack)
     grid = terrain.grid
     lines = [np.linspace(0, cells, _PROBES_A_SIDE + 1) for cells in grid.cells]
     places = [np.stack(np.meshgrid(*lines), axis=-1).reshape(-1, 2)]
@@ -152,7 +158,7 @@ def refuse_folds(stack: WarpStack, points: Floats, where: str = "") -> None:
             )
 
 
-def _overlap_notes(terrain: Heightfield, stack: WarpStack, probes: Floats) -> list[str]:
+def _overlap_notes(terrain: Terrain, stack: WarpStack, probes: Floats) -> list[str]:
     """Looks for ground that is drawn within the height range of another part of the level."""
     grid, points = terrain.grid, probes[:: max(len(probes) // 2000, 1) | 1]
     warped, heights = stack.warp(points), probes[:, 2]
@@ -161,7 +167,8 @@ def _overlap_notes(terrain: Heightfield, stack: WarpStack, probes: Floats) -> li
         other = stack.unwarp(warped, grid.points(np.multiply(corner, grid.cells), heights.mean()))
         cells = grid.to_cells(other[:, :2])
         overlaps = ((cells > 0.01) & (cells < np.subtract(grid.cells, 0.01))).all(axis=1)
-        overlaps &= np.isfinite(terrain.height_at(other[:, :2]))
+        if isinstance(terrain, Heightfield):
+            overlaps &= np.isfinite(terrain.height_at(other[:, :2]))
         overlaps &= np.abs(other[:, 2] - np.clip(other[:, 2], heights.min(), heights.max())) < 0.01
         overlaps &= np.linalg.norm(other - points, axis=1) > apart
         if overlaps.sum() > 1:

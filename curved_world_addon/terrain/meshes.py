@@ -42,6 +42,14 @@ class Layout:
         """The columns (axis 0) or rows of samples on which chunks begin or end."""
         return [*range(0, self.grid.cells[axis], self.chunk_cells), self.grid.cells[axis]]
 
+    def next_chunk(
+        self, index: tuple[int, int], axis: int, wraps: tuple[bool, bool]
+    ) -> tuple[tuple[int, int], bool]:
+        """The chunk to the east (axis 0) or north, perhaps off the map; and if it is over a seam."""
+        seam = wraps[axis] and index[axis] + 1 == self.chunk_counts[axis]
+        step = 0 if seam else index[axis] + 1
+        return ((index[0], step) if axis else (step, index[1])), seam
+
     def chunk_extent(self, index: tuple[int, int]) -> tuple[int, int]:
         """(columns, rows) of cells in the chunk at (column, row)."""
         columns, rows = (

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +11,7 @@ from ..arrays import Ints
 from ..parallel import Progress, map_threads, no_progress, part_of
 from ..settings import Settings
 from ..terrain.heightfield import Heightfield
-from ..terrain.meshes import ChunkMeshes, Layout
+from ..terrain.meshes import Layout
 from ..warp.stack import WarpStack
 from .eyes import Eyes, place_eyes
 from .horizon import Horizon
@@ -38,11 +37,10 @@ def bake_pvs(
     terrain: Heightfield,
     stack: WarpStack,
     layout: Layout,
-    chunks: Sequence[ChunkMeshes],
     settings: Settings,
     progress: Progress = no_progress,
 ) -> BakedPvs:
-    """The sets, which hold for any `chunks` that keep the layout's tolerances and distances."""
+    """The sets, which hold for any meshes that keep the layout's tolerances and distances."""
     view = plan_view_cells(terrain, stack, settings, layout.height_step)
     columns, rows = view.counts
     plan = _Plan(terrain, stack, layout, view)

@@ -62,7 +62,7 @@ class BakedLevel:
         self.layout = plan_layout(terrain.grid, self.settings)
         self.chunks = mesh_terrain(terrain, stack, self.layout)
         wall, cpu = time.perf_counter(), time.process_time()
-        self.baked = bake_pvs(terrain, stack, self.layout, self.chunks, self.settings)
+        self.baked = bake_pvs(terrain, stack, self.layout, self.settings)
         path.write_bytes(write_pvs(self.baked))
         self.wall_and_cpu_seconds = time.perf_counter() - wall, time.process_time() - cpu
         self.pvs = read_pvs(path, terrain, stack)
