@@ -1,0 +1,60 @@
+"""How an object is exported, kept as `curved_world_export` on it."""
+
+import atexit
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty, StringProperty
+
+from .. import properties
+
+NAME = "curved_world_export"
+#: Those that the author sets.
+CHOICES = ("collision", "distance", "static")
+_FIXED: dict[str, Any] = {"options": set(), "override": {"LIBRARY_OVERRIDABLE"}}
+
+# fmt: off
+_MEMBERS = dict(  # noqa: C408
+    collision=EnumProperty(
+        name="Collision", description="What the game collides with", **_FIXED, items=[
+            ("AUTO", "Automatic", "Its collision meshes, or else its faces. Scattered objects "
+                "leave out see-through faces, such as leaves and grass"),
+            ("MESH", "Mesh", "All of its faces"),
+            ("CONVEX", "Convex Hull", "The smallest convex shape round it"),
+            ("NONE", "None", "Nothing collides with it"),
+        ]),
+    distance=FloatProperty(
+        name="Draw Distance", min=0, max=1e7, subtype="DISTANCE", **_FIXED,
+        description="How far away it is drawn. Zero leaves that to the build's settings"),
+    static=BoolProperty(
+        name="Static", default=True, **_FIXED,
+        description="It stays put in the game, so it may be merged with its neighbours. "
+        "An animated object is never static"),
+    marker_id=StringProperty(
+        name="Marker ID", description="What the game knows this marker by, whatever its name",
+        **_FIXED),
+)
+# fmt: on
+ExportProperties: Any = type(
+    "CurvedWorldExport", (bpy.types.PropertyGroup,), {"__annotations__": _MEMBERS}
+)
+
+
+def of(obj: Any) -> Any:
+    return getattr(obj, NAME)
+
+
+def register() -> None:
+    """Safe to repeat: the command line needs these whether or not the add-on is enabled."""
+    if not hasattr(bpy.types.Object, NAME):
+        bpy.utils.register_class(ExportProperties)
+        pointer = PointerProperty(type=ExportProperties, override={"LIBRARY_OVERRIDABLE"})
+        setattr(bpy.types.Object, NAME, pointer)
+        properties.undo_at_exit(unregister)
+
+
+def unregister() -> None:
+    atexit.unregister(unregister)
+    if ExportProperties.is_registered:
+        delattr(bpy.types.Object, NAME)
+        bpy.utils.unregister_class(ExportProperties)

@@ -1,0 +1,106 @@
+"""What a material's nodes do, as far as an export needs to know."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ...arrays import Floats
+
+#: Texture nodes that compute nothing which glTF would lose.
+_CARRIED = {"TEX_IMAGE", "TEX_COORD"}
+_MOST_UV_MAPS = 8  # that a mesh can hold
+#: The group nodes that lead to a tree, outermost first.
+_Path = tuple[Any, ...]
+
+
+def _source(socket: Any, path: _Path) -> tuple[Any, _Path]:
+    """The output that feeds an input, through groups. Else the input whose own value counts."""
+    while link := next((k for k in socket.links if k.is_valid and not k.is_muted), None):
+        node, output = link.from_node, link.from_socket
+        if node.mute:
+            onward = [k.from_socket for k in node.internal_links if k.to_socket == output]
+        elif node.type == "GROUP" and node.node_tree:
+            ends = [
+                n for n in node.node_tree.nodes if n.type == "GROUP_OUTPUT" and n.is_active_output
+            ]
+            onward = [s for end in ends for s in end.inputs if s.identifier == output.identifier]
+            path = (*path, node)
+        elif node.type == "GROUP_INPUT" and path:
+            onward = [s for s in path[-1].inputs if s.identifier == output.identifier]
+            path = path[:-1]
+        else:
+            return output, path
+        if not onward:
+            break
+        socket = onward[0]
+    return socket, path
+
+
+def _surface(material: Any) -> Any:
+    tree = material.node_tree
+    output = tree and (tree.get_output_node("EEVEE") or tree.get_output_node("CYCLES"))
+    return output.inputs["Surface"] if output else None
+
+
+def used_nodes(material: Any) -> Iterator[Any]:
+    """The nodes that its surface depends on."""
+    pending = [(_surface(material), ())] if _surface(material) else []
+    seen: set[tuple[Any, _Path]] = set()
+    while pending:
+        socket, path = _source(*pending.pop())
+        if socket.is_output and (socket.node, path) not in seen:
+            seen.add((socket.node, path))
+            yield socket.node
+            pending += [(before, path) for before in socket.node.inputs if before.enabled]
+
+
+def uv_maps(material: Any) -> list[str]:
+    """The names that it reads. The first is empty, and stands for the mesh's render map."""
+    nodes = used_nodes(material)
+    return list(dict.fromkeys(["", *(n.uv_map for n in nodes if n.type == "UVMAP")]))[
+        :_MOST_UV_MAPS
+    ]
+
+
+def colour_attribute(material: Any) -> str:
+    nodes = used_nodes(material)
+    names = (getattr(n, "layer_name", None) or getattr(n, "attribute_name", "") for n in nodes)
+    return next(filter(None, names), "")
+
+
+def is_procedural(material: Any) -> bool:
+    kinds = {node.type for node in used_nodes(material)} - _CARRIED
+    return any(kind.startswith("TEX_") or kind == "VALTORGB" for kind in kinds)
+
+
+def typical_colour(material: Any) -> list[float]:
+    """A linear colour that stands for the whole surface."""
+    known: dict[tuple[Any, _Path], Floats | None] = {}
+
+    def colour_at(start: Any, outer: _Path) -> Floats | None:
+        socket, path = _source(start, outer)
+        if (socket, path) not in known:
+            known[socket, path] = None
+            known[socket, path] = colour_of(socket, path)
+        return known[socket, path]
+
+    def colour_of(socket: Any, path: _Path) -> Floats | None:
+        node = socket.node
+        if not socket.is_output or node.type == "RGB":
+            return np.array(socket.default_value)[:3] if socket.type == "RGBA" else None
+        if node.type == "VALTORGB":
+            return np.mean([node.color_ramp.evaluate(at)[:3] for at in (0.35, 0.5, 0.65)], axis=0)
+        if node.type == "BSDF_TRANSPARENT":
+            return None
+        inputs = [s for s in node.inputs if s.enabled and s.type in ("RGBA", "SHADER", "REROUTE")]
+        if socket.type == "SHADER" and inputs and inputs[0].type == "RGBA":
+            inputs = inputs[:1]  # a shader's other colours are tints
+        found = [colour for s in inputs if (colour := colour_at(s, path)) is not None]
+        if found and getattr(node, "blend_type", "") == "MULTIPLY":
+            return np.prod(found, axis=0)
+        return np.mean(found, axis=0) if found else None
+
+    colour = colour_at(_surface(material), ()) if _surface(material) else None
+    shown = material.diffuse_color[:3] if colour is None else colour
+    return np.clip(np.array(shown, float), 0, 1).round(4).tolist()
