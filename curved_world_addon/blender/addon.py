@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from . import follow, properties, sync, translations, viewport
+from . import follow, properties, props, sync, translations, viewport
 from .terrain import panels as terrain_panels
 from .ui import (
     build_operators,
@@ -47,6 +47,7 @@ def register() -> None:
     translations.register()
     terrain_panels.register()
     follow.register()
+    props.register()
     viewport.register()
     sync.register()
     _command = bpy.utils.register_cli_command("curved_world", _run_command)
@@ -60,6 +61,7 @@ def unregister() -> None:
     bpy.utils.unregister_cli_command(_command)
     sync.unregister()
     viewport.unregister()
+    props.unregister()
     follow.unregister()
     terrain_panels.unregister()
     translations.unregister()
