@@ -56,7 +56,7 @@ def _read(container: Container, key: Key) -> tuple[Mesh, float]:
         channels = [
             Channel(_read_text(cursor), *cursor.numbers(_CHANNEL)) for _ in range(channel_count)
         ]
-        materials = [(_read_text(cursor), *cursor.numbers(_COUNT)) for _ in range(material_count)]
+        materials = [(_read_text(cursor), cursor.numbers(_COUNT)[0]) for _ in range(material_count)]
         steps = [*frame[3:6], *(channel.step for channel in channels)]
         if not all(map(math.isfinite, [*frame, *steps])) or min(steps) <= 0 or frame[6] < 0:
             raise ValueError("a mesh has an origin, a step or an error that cannot be")

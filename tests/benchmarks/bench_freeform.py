@@ -32,8 +32,8 @@ def timed(name, job):
     return wall, result
 
 
-def ours(terrain, *kernels, chunk_size=128):
-    layout = plan_layout(terrain.grid, api.Settings(lod_count=4, chunk_size=chunk_size))
+def ours(terrain, *kernels):
+    layout = plan_layout(terrain.grid, api.Settings(lod_count=4, chunk_size=128))
     return mesh_freeform(terrain, api.WarpStack(kernels), layout)
 
 
@@ -85,11 +85,11 @@ def bisected(mesh, low, size):
 
 def quality():
     """One chunk with no locked border. Decimate's count is found by bisection."""
-    terrain = sculpt(177, 256)
+    terrain = sculpt(88, 128)
     mesh, source = as_blender_mesh(terrain), terrain.positions[terrain.triangles]
-    for lod in ours(terrain, chunk_size=256)[0].lods:
-        error, low, high = hausdorff(source, lod.positions[lod.triangles]), 1e-3, 1.0
-        for _ in range(7):
+    for lod in ours(terrain)[0].lods:
+        error, low, high = hausdorff(source, lod.positions[lod.triangles]), 0.02, 1.0
+        for _ in range(6):
             ratio = (low * high) ** 0.5
             peer = decimated(mesh, ratio)
             corners = np.array(

@@ -37,7 +37,7 @@ def farthest(points, corners):
     lists = tree.query_ball_point(centres, radius)
     point = np.concatenate(lists).astype(int)
     triangle = np.repeat(np.arange(len(corners)), [len(found) for found in lists])
-    doubtful = bounds[point] > np.quantile(bounds, 0.5)
+    doubtful = bounds[point] > np.quantile(bounds, 0.7)
     point, triangle = point[doubtful], triangle[doubtful]
     np.minimum.at(bounds, point, _to_triangle(points[point], corners[triangle]))
     for at in np.argsort(-bounds):

@@ -1,6 +1,5 @@
 """Sets the simplifier up on some loose triangles, and turns its faces back into such."""
 
-
 import numpy as np
 
 from ...arrays import Floats, Ints

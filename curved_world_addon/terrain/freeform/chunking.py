@@ -4,7 +4,6 @@ The borders are simplified first, once for all LODs, and then the inside of each
 error is its distance from the reference plus the reference's from the source.
 """
 
-
 import numpy as np
 
 from ...errors import InputError
@@ -40,13 +39,14 @@ def mesh_freeform(
     following: Following | None = None,
 ) -> list[FreeformChunk]:
     """The chunks that have triangles, row by row. The warp must not fold the terrain."""
-    job, made = plan(terrain, stack, layout, following), []
+    job = plan(terrain, stack, layout, following)
+    added: list[int] = []
 
     def prepare(start: int) -> tuple[Triangles, Triangles]:
-        if sum(made) > MAX_TRIANGLES:
+        if sum(added) > MAX_TRIANGLES:
             raise too_many_triangles()
         block = cut_and_bend(job, terrain, slice(start, start + _BLOCK))
-        made.append(max(len(block.chunks) - _BLOCK, 0))
+        added.append(max(len(block.chunks) - _BLOCK, 0))
         bordering = job.borders.sides(block.corners).any(axis=1)
         return block[np.flatnonzero(~bordering)], block[np.flatnonzero(bordering)]
 

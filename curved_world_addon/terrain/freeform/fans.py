@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
-from .indexing import find, run_starts, runs
+from .indexing import find, run_starts, runs, stable_order
 from .vectors import TINY, cross, direction, dot
 
 #: A vertex with more faces waits until its neighbours have gone.
@@ -19,7 +19,7 @@ def _round(faces: Ints, chosen: Bools, rank: Ints) -> tuple[Ints, Ints, Ints, In
     """The corners of `faces` at the chosen vertices, by `rank`: vertex, face and the other two."""
     flat = faces.ravel()
     corners = np.flatnonzero(chosen[flat])
-    corners = np.sort(rank[flat[corners]].astype(np.int64) << 32 | corners) & 0xFFFFFFFF
+    corners = corners[stable_order(rank[flat[corners]])]
     face = corners // 3
     turn = corners - face * 3
     near, far = (flat[corners + np.array(steps)[turn]] for steps in ((1, 1, -2), (2, -1, -1)))
@@ -144,7 +144,10 @@ class Fans:
     def only(self, kept: Bools) -> Fans:
         slots = np.flatnonzero(kept[self.fan])
         return Fans(
-            *(array[kept] for array in (self.centre, self.target, self.on_rim, self.backward)),
+            self.centre[kept],
+            self.target[kept],
+            self.on_rim[kept],
+            self.backward[kept],
             (np.cumsum(kept) - 1)[self.fan[slots]],
             *(array[slots] for array in (self.face, self.near, self.far)),
         )
@@ -185,5 +188,5 @@ class Fans:
 
     def new_edges(self, with_rim: Bools) -> tuple[Ints, Ints]:
         """The fan and the far end of each edge that a target gains."""
-        fan, place = runs(self.last - self.starts - 1 + (self.on_rim & with_rim))
+        fan, place = runs(self.last - self.starts - 1 + (self.on_rim & with_rim).astype(np.intp))
         return fan, self.far[self.starts[fan] + 1 + place]

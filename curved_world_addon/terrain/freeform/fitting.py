@@ -29,7 +29,7 @@ def probe_points(terrain: MeshTerrain, stack: WarpStack) -> Floats:
 
     def urgency(corners: Floats) -> Floats:
         ends = corners.take(NEXT, axis=1)
-        spans = lengths((ends - corners) * (1, 1, 0))
+        spans = np.linalg.norm((ends - corners)[..., :2], axis=-1)
         wanted = np.maximum(local.detail_near((corners + ends) / 2, spans), finest)
         return spans / np.minimum(wanted, 4 * square)
 
@@ -40,7 +40,7 @@ def probe_points(terrain: MeshTerrain, stack: WarpStack) -> Floats:
     points = np.concatenate([terrain.used_positions, inner.reshape(-1, 3)])
 
     found = []
-    near = np.isfinite(local.detail_near(points, 0.0)) if local.kernels else []
+    near = np.isfinite(local.detail_near(points, 0.0))
     for some, size in ((points, square), (points[near], min(finest, square))):
         column, row = ((some[:, :2] - grid.origin) // size).astype(np.int64).T
         squares = np.unique(column << 32 | row, return_inverse=True)[1]

@@ -19,6 +19,14 @@ def run_starts(values: Ints) -> Bools:
     return starts
 
 
+def stable_order(keys: Ints) -> Ints:
+    """`argsort` for keys from 0 to 2³², through the radix sort that NumPy has for 16 bits."""
+    order = np.argsort(keys.astype(np.uint16), kind="stable")
+    if keys.max(initial=0) < 1 << 16:
+        return order
+    return order[np.argsort((keys >> 16).astype(np.uint16)[order], kind="stable")]
+
+
 def digest(*columns: Ints) -> NDArray[np.uint64]:
     """64 well-mixed bits for each row of the integer `columns`."""
     mixed = np.zeros(columns[0].shape, np.uint64)

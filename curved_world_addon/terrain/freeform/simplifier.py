@@ -15,9 +15,8 @@ from .topology import Sheets
 from .tracking import Landing, Tracker
 from .vectors import along, cross, direction, dot, length
 
-_HOPEFUL = 1.0  # times the tolerance, the likely error up to which a collapse is measured
 _TRIES = 2  # targets for a vertex, until its faces or the tolerance change
-_WORTH_A_PASS = 0.02  # the share of the faces that a pass must remove, for another to follow
+_WORTH_A_PASS = 0.03  # the share of the faces that a pass must remove, for another to follow
 _FEW_FACES = 2000  # or fewer, for passes to go on until nothing is left to try
 _MOST_TILT = 0.35  # the least cosine between a new face and the surface that it stands for
 
@@ -77,7 +76,7 @@ class Simplifier:
         self._tries[:], self._refused[:] = 0, -1
         while True:
             self._propose(tolerance)
-            hopeful = self._free & (self._likely <= tolerance * _HOPEFUL) & (self._tries < _TRIES)
+            hopeful = self._free & (self._likely <= tolerance) & (self._tries < _TRIES)
             if not hopeful.any():
                 return
             count = len(self.faces)
@@ -103,8 +102,10 @@ class Simplifier:
         self._likely[rim] = length(offset - share * side)
 
     def _pass(self, hopeful: Bools, tolerance: float, looseness: float) -> None:
-        grade = np.floor(np.log2(np.clip(self._likely / tolerance, 1 / 8, 8)))
-        priority = np.where(hopeful, grade + self._luck + self._tries, np.inf)
+        # Likely errors count only by powers of two, or few vertices would beat all their neighbours.
+        at, priority = np.flatnonzero(hopeful), np.full(len(hopeful), np.inf)
+        grade = np.frexp(np.maximum(self._likely[at] / tolerance, 1 / 8))[1]
+        priority[at] = grade + self._luck[at] + self._tries[at]
         chosen = independent(self._leaders[self.faces], priority)
         targets = np.where(chosen, self._targets, -1)
         led = np.flatnonzero(chosen & (self._sheets.mates >= 0))

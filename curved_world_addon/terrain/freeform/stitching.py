@@ -81,6 +81,9 @@ class _Plane:
         across, sideways, height = lattice[self._corners][:, [axis, 1 - axis, 2]].T
         #: Whether the corner's chunk lies before the border.
         self._before = across > cells[self._corners // 3, axis] * borders.size
+        #: Its chunk's least and greatest place along the border, and whether it is at either.
+        self._limits = (cells[self._corners // 3, 1 - axis] + np.array([[0], [1]])) * borders.size
+        self._pinned = borders.holds(lattice[self._corners], 1 - axis)
         self._border = across % borders.extent[axis]
         self._keys = (self._border << 32) + sideways
         self._points = np.array([np.zeros(len(height)), sideways, height], np.float64)
@@ -98,6 +101,8 @@ class _Plane:
         span, place = runs(np.searchsorted(keys, ends[1] + int(REACH), "right") - low)
         other = self._lone[low[span] + place]
         facing = self._before[starts[span]] != self._before[other]
+        least, most = self._limits[:, starts[span]]
+        facing &= (least <= self._points[1, other]) & (self._points[1, other] <= most)
         return span[facing], other[facing]
 
     def snap(self) -> None:
@@ -105,6 +110,7 @@ class _Plane:
         movers = self._lone[self._before[self._lone]]
         span, other = self._opposite(movers, movers)
         near = length(self._points[:, movers[span]] - self._points[:, other]) <= REACH
+        near &= ~self._pinned[movers[span]] | (self._keys[movers[span]] == self._keys[other])
         goals = self._points[1:, self._first]
         goals[:, self._place[movers[span[near]]]] = self._points[1:, other[near]]
         self._flat[self._corners[:, None], [1 - self._axis, 2]] = goals[:, self._place].T

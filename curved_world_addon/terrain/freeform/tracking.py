@@ -135,7 +135,9 @@ class Tracker:
             ends[end][which] = np.where(vertex == fans.target[of], other, slot)
 
         enters, leaves = ends
-        stretch, place = runs(np.abs(leaves - enters))
+        crossing = np.flatnonzero(leaves != enters)
+        stretch, place = runs(np.abs(leaves[crossing] - enters[crossing]))
+        stretch = crossing[stretch]
         fan, edges = fan[stretch], edges[stretch]
         diagonal = fans.far[np.minimum(enters, leaves)[stretch] + place]
         head, tail = self._edges[0][edges], self._edges[1][edges]
@@ -164,7 +166,8 @@ class Tracker:
         copies[links] = np.abs(steps) + 1
         self._link_faces[links] = fans.face[enters]
         old = np.repeat(np.arange(len(copies)), copies)
-        self._link_edges, self._link_faces = self._link_edges[old], self._link_faces[old]
+        self._link_edges, self._link_faces = self._link_edges.take(old), self._link_faces.take(old)
         added = np.flatnonzero(old[1:] == old[:-1]) + 1
+        enters, steps = enters[steps != 0], steps[steps != 0]
         stretch, place = runs(np.abs(steps))
         self._link_faces[added] = fans.face[enters[stretch] + (place + 1) * np.sign(steps[stretch])]
