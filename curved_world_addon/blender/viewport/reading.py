@@ -1,0 +1,218 @@
+"""Reads zones, grounds and paths for the overlay, in metres and logic space."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Vector
+
+from ...arrays import Floats
+from ...errors import InputError
+from ...guides.faults import GridZone
+from ...level import Following
+from ...terrain.closing import close, with_dome_images
+from ...terrain.freeform.source import MeshTerrain
+from ...terrain.heightfield import Grid, Heightfield
+from ...warp.kernels import Kernel
+from ...warp.stack import WarpStack
+from .. import follow, sync, zones
+from ..kernel_objects import LENGTHS, kernel_objects, read_kernel
+from ..preview import terrain_of
+from ..scene import read_following
+from ..terrain_objects import logic_space, read_terrain
+from .watch import changes
+
+_SAMPLES_A_SIDE = 257  # of a terrain that is no grid
+_KEPT_VERTICES = 20_000
+
+
+def _in_metres(kernel: Kernel, scale: float) -> Kernel:
+    fields = kernel.to_json()
+    names = [name for name in (*LENGTHS[fields["kind"]], "centre", "shift") if fields[name]]
+    return replace(kernel, **{name: np.multiply(fields[name], scale).tolist() for name in names})
+
+
+@dataclass(frozen=True)
+class Warps:
+    """A zone's warp, as a build would take it and as the view shows it."""
+
+    built: WarpStack
+    shown: WarpStack
+    following: Following | None
+
+    @classmethod
+    def of(cls, zone: Any, depsgraph: Any) -> "Warps":
+        """Raises `InputError` if a kernel is damaged."""
+        scale = zones.metres_per_unit(depsgraph.scene)
+        empties = [empty.evaluated_get(depsgraph) for empty in kernel_objects(zone)]
+        built = WarpStack(read_kernel(empty, scale) for empty in empties)
+        shown = zones.preview_stack(zone, depsgraph)
+        if scale != 1:
+            shown = WarpStack(_in_metres(kernel, scale) for kernel in shown.kernels)
+        return cls(built, shown, read_following(zone.curved_world, built, scale))
+
+    @property
+    def player(self) -> tuple[float, float]:
+        """Where a following zone is centred."""
+        kernels = (*self.shown.kernels, *self.built.kernels) if self.following else ()
+        return next((vars(k)["centre"][:2] for k in kernels if not k.is_local), (0.0, 0.0))
+
+    def source(self, name: str, terrain: Heightfield) -> GridZone:
+        """The zone with the stack that a build checks: closed, and its domes over the seams."""
+        if self.following:
+            stack = with_dome_images(self.built, terrain.grid, self.following.wraps)
+        else:
+            stack = close(self.built, terrain.grid).stack
+        return GridZone(name, stack, terrain, self.following)
+
+
+@dataclass(frozen=True, eq=False)
+class Ground:
+    fingerprint: int
+    #: (2, 3) minimum and maximum.
+    box: Floats
+    #: None until something needs more than the box. Of a mesh that is no grid, its top surface.
+    terrain: Heightfield | None = None
+    #: (n, 3) some vertices of a mesh that is no grid, with its highest and lowest.
+    vertices: Floats | None = None
+
+    def chunk_grid(self) -> Grid:
+        """The grid that a build cuts into chunks."""
+        if self.terrain and self.vertices is None:
+            return self.terrain.grid
+        across = np.array([[0, 1, 1]])  # one triangle that is as wide as the mesh
+        return MeshTerrain(self.box, across, np.ones((1, 3, 3)), np.zeros(1, int)).grid
+
+
+def terrain_objects(zone: Any) -> list[Any]:
+    return zones.marked_terrains(zone) or list(filter(None, [terrain_of(zone)]))
+
+
+@contextmanager
+def _unnoticed() -> Iterator[None]:
+    """What is changed and changed back inside this block does not count as an edit."""
+    bpy.context.evaluated_depsgraph_get()
+    before, changes.is_reading = changes.is_reading, True
+    try:
+        yield
+    finally:
+        bpy.context.evaluated_depsgraph_get()
+        changes.is_reading = before
+
+
+def is_plain(obj: Any) -> bool:
+    """Whether its own mesh is its logic shape, which can then be read without any evaluation."""
+    return not obj.data.shape_keys and all(map(sync.is_warp_modifier, obj.modifiers))
+
+
+@contextmanager
+def _flat(objects: Sequence[Any], evaluate: bool) -> Iterator[list[Any]]:
+    if not evaluate:
+        yield list(objects)
+        return
+    with _unnoticed(), logic_space(objects) as depsgraph:
+        yield [obj.evaluated_get(depsgraph) for obj in objects]
+
+
+def _positions(mesh: Any, matrix: Any, scale: float) -> Floats:
+    """(3, n) world positions."""
+    local = np.empty((len(mesh.vertices), 3), np.float32)
+    if len(local):
+        mesh.attributes["position"].data.foreach_get("vector", local.ravel())
+    rows = np.array(matrix, np.float32)[:3] * np.float32(scale)
+    return rows[:, :3] @ local.T + rows[:, 3:]
+
+
+def _top_surface(objects: Sequence[Any], box: Floats, scale: float) -> Heightfield:
+    """The highest ground under each point of a lattice."""
+    size = np.maximum(box[1] - box[0], 1e-3)
+    counts = np.maximum(np.rint(size[:2] / size[:2].max() * _SAMPLES_A_SIDE), 9).astype(int)
+    # Just inside the edges, which a ray would miss.
+    xs, ys = (box[0, a] + np.linspace(1e-4, 1 - 1e-4, counts[a]) * size[a] for a in (0, 1))
+    heights = np.full(counts[::-1], -np.inf)
+    with _flat(objects, evaluate=True) as flat:
+        for obj in flat:
+            matrix, inverse = obj.matrix_world, obj.matrix_world.inverted_safe()
+            down = inverse.to_3x3() @ Vector((0, 0, -1))
+            for (row, y), (column, x) in product(enumerate(ys), enumerate(xs)):
+                start = inverse @ (Vector((x, y, box[1, 2] + 1)) / scale)
+                is_hit, place, *_ = obj.ray_cast(start, down)
+                if is_hit:
+                    heights[row, column] = max(heights[row, column], (matrix @ place).z * scale)
+    return Heightfield.from_samples(heights, tuple(size[:2] / (counts - 1)), tuple(box[0, :2]))
+
+
+def read_ground(
+    objects: Sequence[Any], scale: float, in_full: bool, known: Ground | None = None
+) -> Ground | None:
+    """`known` itself if that is still right, and None if the objects make no ground."""
+    with _flat(objects, evaluate=not all(map(is_plain, objects))) as flat:
+        axes = np.hstack([_positions(obj.data, obj.matrix_world, scale) for obj in flat])
+        faces = sum(len(obj.data.polygons) for obj in flat)
+        fingerprint = zlib.crc32(np.ascontiguousarray(axes).data, faces)
+        if known and known.fingerprint == fingerprint and (known.terrain or not in_full):
+            return known
+        if not faces or not np.isfinite(axes).all():
+            return None
+        ground = Ground(fingerprint, np.array([axes.min(axis=1), axes.max(axis=1)], float))
+        if not in_full:
+            return ground
+        try:
+            terrain = read_terrain(flat[0], scale)[0] if len(flat) == 1 else None
+        except InputError:
+            terrain = None
+    if isinstance(terrain, Heightfield):
+        return replace(ground, terrain=terrain)
+    some = [*range(0, axes.shape[1], axes.shape[1] // _KEPT_VERTICES + 1)]
+    vertices = axes[:, [*some, axes[2].argmin(), axes[2].argmax()]].T.astype(float)
+    try:
+        return replace(ground, terrain=_top_surface(objects, ground.box, scale), vertices=vertices)
+    except InputError:
+        return None
+
+
+def _lines_of(obj: Any, matrix: Any, scale: float) -> list[Floats] | None:
+    """None if the curve has faces."""
+    mesh = obj.to_mesh()
+    try:
+        if not mesh:
+            return []
+        if mesh.polygons:
+            return None
+        points = _positions(mesh, matrix, scale).T.astype(float)
+        runs: list[list[int]] = []
+        for first, second in (edge.vertices for edge in mesh.edges):
+            if not runs or runs[-1][-1] != first:
+                runs.append([first])
+            runs[-1].append(second)
+        return [points[run] for run in runs if np.isfinite(points[run]).all()]
+    finally:
+        obj.to_mesh_clear()
+
+
+def read_path(curve: Any, depsgraph: Any) -> list[Floats]:
+    """(n, 3) points along each spline's middle. A closed one ends where it begins."""
+    placing = follow.logic_matrix(curve, depsgraph), zones.metres_per_unit(depsgraph.scene)
+    lines = _lines_of(curve, *placing)
+    if lines is not None:
+        return lines
+    with _unnoticed():
+        bare = bpy.data.objects.new("Path", curve.data.copy())
+        try:
+            bare.data.dimensions, bare.data.bevel_mode = "3D", "ROUND"
+            bare.data.bevel_depth = bare.data.extrude = bare.data.offset = 0
+            return _lines_of(bare, *placing) or []
+        finally:
+            bpy.data.batch_remove([bare, bare.data])
+
+
+def zone_of(obj: Any, scene: Any) -> Any:
+    """The zone that `obj` is in, or None."""
+    holders = set(obj.users_collection)
+    found = (z for z in zones.scene_zones(scene) if holders.intersection(zones.own_collections(z)))
+    return next(found, None)
