@@ -24,7 +24,7 @@ _MOST_PROBLEMS_SHOWN = 20
 def _add_build_arguments(build: argparse.ArgumentParser) -> None:
     build.add_argument(
         "source", nargs="?", type=Path, metavar="LEVEL.blend|HEIGHTMAP",
-        help="what to build; inside Blender, the open file by default",
+        help="also a tile or a folder of tiles; inside Blender, the open file by default",
     )  # fmt: skip
     build.add_argument("--config", type=Path, metavar="FILE.toml", help="a file of settings")
     build.add_argument(
@@ -37,7 +37,8 @@ def _add_build_arguments(build: argparse.ArgumentParser) -> None:
     titles = dict.fromkeys(spec.group for spec in SPECS.values())
     groups = {title: build.add_argument_group(title.lower()) for title in titles}
     for name, spec in SPECS.items():
-        choices = "|".join(spec.choices) if spec.kind is str else ""
+        words: dict[type, str] = {Path: "FILE", bool: "true|false"}
+        choices = "|".join(spec.choices) if spec.kind is str else words.get(spec.kind)
         groups[spec.group].add_argument(
             f"--{name.replace('_', '-')}",
             nargs=spec.count if spec.count > 1 else None,
@@ -74,8 +75,14 @@ def _parser() -> argparse.ArgumentParser:
 def _given_values(arguments: argparse.Namespace) -> dict[str, Any]:
     """Settings and kernels by name: flags over --set, over the file."""
     from .formats.config import read_config
+    from .pipeline.paint_files import LAYERS, with_paths_from
 
-    given = list(read_config(arguments.config).items()) if arguments.config else []
+    others = (*_KERNEL_FLAGS, LAYERS)
+    given = []
+    for key, value in read_config(arguments.config).items() if arguments.config else ():
+        given.append(
+            (key, with_paths_from(arguments.config.parent, setting_name(key, others), value))
+        )
     for assignment in arguments.set:
         key, equals, value = assignment.partition("=")
         if not equals:
@@ -83,7 +90,7 @@ def _given_values(arguments: argparse.Namespace) -> dict[str, Any]:
         given.append((key, value))
     flags = {name: getattr(arguments, name) for name in (*SPECS, *_KERNEL_FLAGS)}
     given += [(name, value) for name, value in flags.items() if value is not None]
-    return {setting_name(key, _KERNEL_FLAGS): value for key, value in given}
+    return {setting_name(key, others): value for key, value in given}
 
 
 def _build(arguments: argparse.Namespace, open_file: Path | None, reporter: Reporter) -> None:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import difflib
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from .errors import InputError
@@ -64,6 +66,21 @@ class Settings:
     raw_byte_order: str | None = _setting(
         None, "Heightmap", "RAW Byte Order", "The order of the bytes in a RAW file's samples",
         str, choices=("little", "big"), automatic="the one that reads as terrain")
+    tiles: bool = _setting(
+        True, "Heightmap", "Whole Tile Set",
+        "Given one tile, such as land_x0_y0.png, read all the tiles beside it too", bool)
+    tile_rows: str | None = _setting(
+        None, "Heightmap", "Tile Rows", "The way in which the tiles' row numbers count up",
+        str, choices=("southward", "northward"), automatic="the way in which their edges join")
+    tile_edges: str | None = _setting(
+        None, "Heightmap", "Tile Edges",
+        "Whether neighbouring tiles repeat a line of samples. Once set, edges need not match",
+        str, choices=("shared", "separate"), automatic="shared if they are alike")
+    holes: Path | None = _setting(
+        None, "Heightmap", "Hole Mask", "An image over the heightmap, white where it has holes",
+        Path, automatic="none")
+    invert_holes: bool = _setting(
+        False, "Heightmap", "Invert Hole Mask", "Black is a hole, as in Unity", bool)
 
     chunk_size: int | None = _setting(
         None, "Chunks", "Chunk Size", "Cells along the side of a chunk",
@@ -132,7 +149,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, spec in SPECS.items():
-            object.__setattr__(self, name, _checked(name, spec, getattr(self, name)))
+            object.__setattr__(self, name, checked(name, spec, getattr(self, name)))
         if self.height_range and self.height_range[0] >= self.height_range[1]:
             raise InputError(f"height_range is {self.height_range}. Give the lower height first.")
         if self.height_step and self.height_step > self.tolerance / 4:
@@ -151,10 +168,14 @@ SPECS: dict[str, Spec] = {f.name: f.metadata["spec"] for f in fields(Settings)}
 
 def setting_name(key: str, others: Iterable[str] = ()) -> str:
     """The setting, or one of `others`, that a typed key stands for."""
-    name, known = key.strip().lower().replace("-", "_"), [*SPECS, *others]
+    return known_name(key, [*SPECS, *others], "setting")
+
+
+def known_name(key: str, known: Sequence[str], noun: str) -> str:
+    name = key.strip().lower().replace("-", "_")
     if name not in known:
         nearest = difflib.get_close_matches(name, known, n=1, cutoff=0)[0]
-        raise InputError(f'There is no setting "{key}". The nearest is "{nearest}".')
+        raise InputError(f'There is no {noun} "{key}". The nearest is "{nearest}".')
     return name
 
 
@@ -171,13 +192,16 @@ def expectation(spec: Spec) -> str:
         return "one of " + ", ".join(map(str, spec.choices))
     if spec.kind is bool:
         return "true or false"
+    if spec.kind is Path:
+        return "the path of a file"
     assert spec.limits
     noun = "whole number" if spec.kind is int else "number"
     low, high = (f"{limit:,.4f}".rstrip("0").rstrip(".") for limit in spec.limits)
-    return f"{f'a {noun}' if spec.count == 1 else f'two {noun}s'} from {low} to {high}"
+    amount = (f"a {noun}", f"two {noun}s", f"three {noun}s")[spec.count - 1]
+    return f"{amount} from {low} to {high}"
 
 
-def _checked(name: str, spec: Spec, given: Any) -> Any:
+def checked(name: str, spec: Spec, given: Any) -> Any:
     if spec.automatic and (given is None or given == "auto"):
         return None
     parts = [given]
@@ -194,6 +218,8 @@ def _checked(name: str, spec: Spec, given: Any) -> Any:
 def _converted(spec: Spec, given: Any) -> Any:
     """One value in the setting's type, or None if it is not allowed."""
     text = str(given).strip().lower()
+    if spec.kind is Path:
+        return Path(given) if text and isinstance(given, str | PathLike) else None
     if spec.kind is bool:
         return _TRUTHS.get(text)
     if spec.kind is str:

@@ -8,15 +8,20 @@ import bpy
 
 from ..errors import InputError
 from ..level import Following, Level, ZoneSource
+from ..settings import Settings
 from ..warp.stack import WarpStack
-from . import properties, setting_properties, sync, zones
+from . import properties, setting_properties, sync, terrain_options, zones
 from .kernel_objects import is_kernel, read_kernel
-from .terrain_objects import logic_space, obvious_terrain, read_terrain
+from .props.reading import read_props
+from .terrain.choosing import candidates, guess_ground
+from .terrain.reading import named, read_terrain
+from .terrain_objects import logic_space
 
 
 def open_blend(path: Path, run_scripts: bool | None = None) -> None:
     """Replaces the open file. Scripts in it run as Blender is set to, or as `run_scripts` says."""
     properties.register()
+    terrain_options.register()
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the path.")
     trust = {} if run_scripts is None else {"use_scripts": run_scripts}
@@ -47,61 +52,70 @@ def sources(scene: Any) -> list[Any]:
     return [obj for obj in members if obj.type == "MESH" or is_kernel(obj)]
 
 
-def read_level() -> Level:
-    """The current scene at the current frame, in metres and world axes."""
+def read_level(tolerance: float = Settings.tolerance) -> Level:
+    """The current scene at the current frame, in metres and world axes.
+
+    A terrain is a heightfield only if its textures then slip by well under `tolerance` metres.
+    """
     properties.register()
+    terrain_options.register()
     scene = bpy.context.scene
     _check_libraries()
     notes: list[str] = []
-    with logic_space(sources(scene)) as depsgraph:
-        found = [_read_zone(zone, depsgraph, notes) for zone in zones.scene_zones(scene)]
-        found = found or [_read_bare_scene(scene, depsgraph, notes)]
-    return Level(tuple(found), tuple(notes))
+    members = {zone: zones.members(zone) for zone in zones.scene_zones(scene)}
+    members = members or {None: sources(scene)}
+    grounds = {zone: _marked(found) or candidates(found) for zone, found in members.items()}
+    kernels = {zone: list(filter(is_kernel, found)) for zone, found in members.items()}
+    with logic_space([obj for z in members for obj in (*grounds[z], *kernels[z])]):
+        read = []
+        for zone in members:
+            ground = _marked(grounds[zone]) or _guessed(zone, grounds[zone], notes)
+            if not zone and _marked(ground):
+                notes.append("The scene has no zone, so it is built flat.")
+            read.append(_read_zone(zone, ground, kernels[zone], tolerance, notes))
+    return Level(tuple(read), tuple(notes))
 
 
-def _read_bare_scene(scene: Any, depsgraph: Any, notes: list[str]) -> ZoneSource:
-    ground = obvious_terrain(sources(scene), depsgraph)
+def _marked(objects: Sequence[Any]) -> list[Any]:
+    return [obj for obj in objects if obj.type == "MESH" and obj.curved_world.is_terrain]
+
+
+def _guessed(zone: Any, meshes: Sequence[Any], notes: list[str]) -> list[Any]:
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    ground, is_blockout = guess_ground(meshes, depsgraph)
+    if not zone and not ground:
+        raise InputError(
+            f'The scene "{depsgraph.scene.name}" has no zone, and no mesh that looks like ground. '
+            "In the sidebar's Curved World tab, import a heightmap, or select one and add a zone."
+        )
     if not ground:
         raise InputError(
-            f'The scene "{scene.name}" has no zone, and no mesh that is clearly its terrain. In '
-            "the sidebar's Curved World tab, import a heightmap, or select a grid and add a zone."
+            f'The zone "{zone.name}" has no terrain. Import a heightmap, select a mesh and press '
+            "Use as Terrain in the sidebar's Curved World tab, or remove the zone."
         )
-    _check_inputs([ground])
-    terrain, remarks = read_terrain(ground.evaluated_get(depsgraph), zones.metres_per_unit(scene))
-    notes += [f'The scene has no zone, so "{ground.name}" is built as its terrain.', *remarks]
-    return ZoneSource(ground.name, WarpStack(), terrain)
-
-
-def _terrain_object(zone: Any, meshes: Sequence[Any], depsgraph: Any) -> Any:
-    if not meshes:
-        raise InputError(
-            f'The zone "{zone.name}" has no terrain. Import a heightmap, move a grid mesh into '
-            "its collection, or remove the zone."
-        )
-    marked = zones.marked_terrains(zone)
-    ground = marked[0] if marked else obvious_terrain(meshes, depsgraph)
-    if not ground or len(marked) > 1:
-        names = ", ".join(f'"{obj.name}"' for obj in (marked or meshes)[:4])
-        raise InputError(
-            f'The zone "{zone.name}" has several meshes that could be its terrain ({names}). '
-            "Select one and press Use as Terrain in the sidebar's Curved World tab."
-        )
+    ground.sort(key=lambda obj: obj.name_full)
+    lack = f'The zone "{zone.name}" has no marked terrain' if zone else "The scene has no zone"
+    found = f"its plain blocks, {named(ground)}" if is_blockout else named(ground)
+    rest = ", and all else is a prop" * (len(ground) < len(meshes))
+    notes.append(f"{lack}, so the ground is {found}{rest}. Use as Terrain overrules that.")
     return ground
 
 
-def _read_zone(zone: Any, depsgraph: Any, notes: list[str]) -> ZoneSource:
+def _read_zone(
+    zone: Any, ground: Sequence[Any], empties: Sequence[Any], tolerance: float, notes: list[str]
+) -> ZoneSource:
+    """Within `logic_space`. `zone` is None for a scene that has none."""
+    depsgraph = bpy.context.evaluated_depsgraph_get()
     scale = zones.metres_per_unit(depsgraph.scene)
-    members = zones.members(zone)
-    meshes = [obj for obj in members if obj.type == "MESH"]
-    empties = list(filter(is_kernel, members))
-    ground = _terrain_object(zone, meshes, depsgraph)
-    _check_inputs([ground, *empties])
+    ground = sorted(ground, key=lambda obj: obj.name_full)
+    _check_inputs([*ground, *empties])
     stack = WarpStack(read_kernel(empty.evaluated_get(depsgraph), scale) for empty in empties)
-    terrain, remarks = read_terrain(ground.evaluated_get(depsgraph), scale)
-    notes += remarks
-    if len(meshes) > 1:
-        notes.append(f'Of the meshes in "{zone.name}", only the terrain "{ground.name}" is built.')
-    return ZoneSource(zone.name, stack, terrain, read_following(zone.curved_world, stack, scale))
+    options = (zone or bpy.context.scene.collection).curved_world_terrain
+    terrain, paint = read_terrain(ground, options, depsgraph, tolerance, notes)
+    props = read_props(zone, ground, depsgraph, notes)
+    following = read_following(zone.curved_world, stack, scale) if zone else None
+    name = zone.name if zone else ground[0].name if len(ground) == 1 else depsgraph.scene.name
+    return ZoneSource(name, stack, terrain, following, paint, props)
 
 
 def read_following(options: Any, stack: WarpStack, scale: float) -> Following | None:
@@ -136,6 +150,8 @@ def _dependencies(objects: Sequence[Any]) -> Iterator[Any]:
         yield block
         for used in uses.get(block, ()):
             ignored = used.id_type in ("MATERIAL", "SCENE") or zones.GROUP_MARK in used
+            # Heightmaps, masks and layers' textures are checked as they are read.
+            ignored |= used.id_type == "IMAGE" and block.id_type in ("MESH", "COLLECTION")
             if used not in seen and not ignored:
                 seen.add(used)
                 found.append(used)

@@ -13,8 +13,9 @@ from ..settings import SPECS, Settings, Spec
 Specs = Mapping[str, Spec]
 
 #: What the import dialog asks for, and what the scene keeps for its builds.
-IMPORT_SPECS = {name: spec for name, spec in SPECS.items() if spec.group == "Heightmap"}
-BUILD_SPECS = {name: spec for name, spec in SPECS.items() if name not in IMPORT_SPECS}
+#: A scene's hole mask is part of its zone.
+IMPORT_SPECS = {n: s for n, s in SPECS.items() if s.group == "Heightmap" and "holes" not in n}
+BUILD_SPECS = {name: spec for name, spec in SPECS.items() if spec.group != "Heightmap"}
 
 _AUTO = "auto"
 #: What an automatic number shows when it is first switched to manual.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,8 +14,9 @@ from ..errors import InputError
 from ..settings import Settings
 from ..terrain.heightfield import Grid
 from .image_header import Header, checksums_hold, damaged, read_header
-from .raw import RAW_TYPES, read_raw
-from .samples import Reading, Samples, terrain_from_samples
+from .raw import RAW_TYPES, read_raw_set
+from .samples import Reading, Samples, Stored, terrain_from_samples
+from .tiles import find_tiles, join_tiles
 
 IMAGE_SUFFIXES = (".png", ".tif", ".tiff", ".exr")
 #: In lower case, for file dialogs.
@@ -30,27 +32,46 @@ REAL_GROUND = (-12_000, 25_000)
 
 
 def read_heightmap(path: Path, settings: Settings, name: str | None = None) -> Reading:
-    """The terrain in a PNG, TIFF, EXR or RAW file, and notes for its author.
+    """The terrain in a PNG, TIFF, EXR or RAW file or a set of tiles, and notes for its author.
 
-    Images need bpy, and so the main thread. Messages call the file `name`, if that is given.
+    `path` may be any one tile, or their folder. Images need bpy, and so the main thread. Messages
+    call a single file `name`, if that is given.
     """
     name = name or path.name
-    suffix = path.suffix.lower()
     try:
-        if not path.is_file():
-            raise InputError(f'There is no heightmap file at "{path}". Check the path.')
-        if path.stat().st_size == 0:
-            raise InputError(f'"{name}" is empty. Copy or export it again.')
+        tiles = find_tiles(path, settings, SUFFIXES)
+        files = list(tiles.values()) or [path]
+        for file in files:
+            if not file.is_file():
+                raise InputError(f'There is no heightmap file at "{file}". Check the path.')
+            if file.stat().st_size == 0:
+                raise InputError(
+                    f'"{file.name if tiles else name}" is empty. Copy or export it again.'
+                )
+        suffix = files[0].suffix.lower()
+        notes: tuple[str, ...] = ()
+        parts: Iterable[Stored]
         if suffix in RAW_TYPES or (settings.raw_type and suffix not in IMAGE_SUFFIXES):
-            samples, raw_notes = read_raw(path, settings)
-            terrain, notes = terrain_from_samples(name, samples, settings)
-            return terrain, raw_notes + notes
-        return _read_image(path, settings, name)
+            parts, notes = read_raw_set(files, settings)
+        else:
+            names = [file.name for file in files] if tiles else [name]
+            parts = (
+                _stored_pixels(called, *read_pixels(file, called), settings)
+                for file, called in zip(files, names, strict=True)
+            )
+        if tiles:
+            stored, tile_notes = join_tiles(tiles, parts, settings)
+            notes += tile_notes
+        else:
+            [stored] = parts
     except OSError as error:
-        raise InputError(f'Cannot read "{path}": {error.strerror}.') from None
+        raise InputError(f'Cannot read "{error.filename or path}": {error.strerror}.') from None
+    terrain, remarks = _terrain(name, stored, settings)
+    return terrain, notes + remarks
 
 
-def _read_image(path: Path, settings: Settings, name: str) -> Reading:
+def read_pixels(path: Path, name: str) -> tuple[Floats, Header]:
+    """(rows, columns, 4) RGBA of a PNG, TIFF or EXR file as stored, bottom row first."""
     header = read_header(path, name)
     Grid((header.columns - 1, header.rows - 1))  # refuses a side that is too short or too long
     if header.columns * header.rows > MAX_IMAGE_SIDE**2:
@@ -68,19 +89,29 @@ def _read_image(path: Path, settings: Settings, name: str) -> Reading:
     pixels = decode(path) if checksums_hold(path, header) else None
     if pixels is None or pixels.shape[:2] != (header.rows, header.columns):
         raise damaged(name)
-    return terrain_from_pixels(name, pixels, header, settings)
+    return pixels, header
 
 
 def terrain_from_pixels(name: str, pixels: Floats, header: Header, settings: Settings) -> Reading:
     """The terrain of (rows, columns, 4) RGBA `pixels` as Blender gives them, bottom row first."""
+    return _terrain(name, _stored_pixels(name, pixels, header, settings), settings)
+
+
+def _terrain(name: str, stored: Stored, settings: Settings) -> Reading:
+    if not (stored.in_metres and settings.height_range):
+        return terrain_from_samples(name, stored.samples, settings, stored.voids)
+    terrain, notes = terrain_from_samples(
+        name, stored.samples, replace(settings, height_range=None)
+    )
+    return terrain, (*notes, f"height_range is not used: {settings.encoding} colours give metres.")
+
+
+def _stored_pixels(name: str, pixels: Floats, header: Header, settings: Settings) -> Stored:
     red, green, blue = (pixels[..., channel] for channel in range(3))
     voids = _blanked(pixels)
     if settings.encoding in COLOUR_CODES:
         metres = _decoded_colours(name, pixels, header, settings.encoding, voids)
-        terrain, notes = terrain_from_samples(name, metres, replace(settings, height_range=None))
-        if settings.height_range:
-            notes += (f"height_range is not used: {settings.encoding} colours give metres.",)
-        return terrain, notes
+        return Stored(metres, in_metres=True)
 
     same = all(np.array_equal(red, other, equal_nan=True) for other in (green, blue))
     if same or not (green.any() or blue.any()):
@@ -96,7 +127,7 @@ def terrain_from_pixels(name: str, pixels: Floats, header: Header, settings: Set
     if header.void is not None:
         with np.errstate(over="ignore"):
             voids |= samples == np.float32(header.void)
-    return terrain_from_samples(name, samples, settings, voids)
+    return Stored(samples, voids)
 
 
 def _stored(channel: Floats, sample_type: str) -> Samples:

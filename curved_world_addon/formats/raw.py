@@ -8,9 +8,11 @@ not, so the right layout is the one whose second differences take the fewest bit
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 
@@ -18,7 +20,7 @@ from ..arrays import Ints
 from ..errors import InputError
 from ..settings import Settings
 from ..terrain.heightfield import Grid
-from .samples import HUGE, Samples
+from .samples import HUGE, Samples, Stored
 
 _ORDERS = {"little": "<", "big": ">"}
 _ANY = ("uint16", "float32", "uint8")
@@ -105,8 +107,31 @@ class _Layout:
         return self.judged and self.cost < margin * other.cost
 
 
-def read_raw(path: Path, settings: Settings) -> tuple[Samples, tuple[str, ...]]:
-    """(rows, columns) samples in their stored type with row 0 in the south, and notes."""
+def read_raw_set(files: Sequence[Path], settings: Settings) -> tuple[list[Stored], tuple[str, ...]]:
+    """The samples of files that are all laid out alike, and notes."""
+    sizes = [file.stat().st_size for file in files]
+    usual = mode(sizes)
+    for file, size in zip(files, sizes, strict=True):
+        if size != usual:
+            like = files[sizes.index(usual)]
+            raise InputError(
+                f'The tile "{file.name}" has {size:,} bytes, but "{like.name}" '
+                f"has {usual:,}. Export all the tiles again at one size."
+            )
+    # A tile of flat sea would fit any layout.
+    layout, notes = _find_layout(max(files, key=_variety), settings)
+    dtype, shape = layout.samples.dtype, layout.samples.shape
+    # Copies, so that the files are closed and their author can save over them.
+    mapped = (np.memmap(file, dtype, "r", shape=shape)[::-1] for file in files)
+    return [Stored(np.array(samples, dtype.newbyteorder("="))) for samples in mapped], notes
+
+
+def _variety(path: Path) -> int:
+    data = np.memmap(path, np.uint8, "r")
+    return len(np.unique(data[:: len(data) // 4096 | 1]))
+
+
+def _find_layout(path: Path, settings: Settings) -> tuple[_Layout, tuple[str, ...]]:
     name, suffix = path.name, path.suffix.lower()
     data = np.memmap(path, np.uint8, "r")
     if bytes(data[:8]) == b"\x89PNG\r\n\x1a\n":
@@ -152,8 +177,7 @@ def read_raw(path: Path, settings: Settings) -> tuple[Samples, tuple[str, ...]]:
         )
     elif len(shapes) > 1 or layout.order != first:
         notes.append(f'"{name}" is read as {layout}.')
-    # A copy, so that the file is closed and its author can save over it.
-    return np.array(layout.samples[::-1], layout.samples.dtype.newbyteorder("=")), tuple(notes)
+    return layout, tuple(notes)
 
 
 def _shapes(path: Path, settings: Settings) -> dict[str, tuple[int, int]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,16 +25,31 @@ MARKER_GAP = 100
 HUGE = 1e30
 
 
+class Stored(NamedTuple):
+    """What one file holds."""
+
+    #: (rows, columns) in their stored type, with row 0 in the south.
+    samples: Samples
+    voids: Bools | None = None
+    #: Whether a colour code has given them their scale already.
+    in_metres: bool = False
+
+    def numbers(self, part: Any = ...) -> Floats:
+        """`samples[part]` as float64, with NaN for each void."""
+        numbers = self.samples[part].astype(np.float64)
+        if self.voids is not None:
+            numbers[self.voids[part]] = np.nan
+        if self.samples.dtype.kind != "u":
+            _clear_markers(numbers)
+        return numbers
+
+
 def terrain_from_samples(
     name: str, samples: Samples, settings: Settings, voids: Bools | None = None
 ) -> Reading:
     """The terrain of (rows, columns) `samples` in their stored type, with row 0 in the south."""
     kind = samples.dtype.kind
-    heights = samples.astype(np.float64)
-    if voids is not None:
-        heights[voids] = np.nan
-    if kind != "u":
-        _clear_markers(heights)
+    heights = Stored(samples, voids).numbers()
     void_count = np.count_nonzero(np.isnan(heights))
     if void_count == heights.size:
         raise InputError(f'"{name}" has no heights: every sample is a void. Export it again.')

@@ -14,9 +14,11 @@ from ..errors import InputError
 from ..formats.heightmap import read_heightmap
 from ..level import Level, ZoneSource
 from ..settings import SPECS, Settings, setting_name
+from ..terrain.freeform.source import MeshTerrain
 from ..terrain.heightfield import Heightfield
 from ..warp.kernels import KINDS, Kernel, Point
 from ..warp.stack import WarpStack
+from .paint_files import LAYERS, checked_layers, painted
 
 
 @dataclass(frozen=True)
@@ -27,13 +29,16 @@ class Request:
     settings: Mapping[str, Any]
     #: Whole-level kernels about the origin. Each is moved to the middle of the terrain.
     kernels: tuple[Kernel, ...] = ()
+    #: A heightmap's splat layers, each with the keys of `paint_files.LAYER_SPECS`.
+    layers: tuple[Mapping[str, Any], ...] = ()
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> "Request":
-        """From settings by name, among which "bend", "spherify" and "torus" give radii."""
-        named = {setting_name(key, others=KINDS): value for key, value in values.items()}
+        """From settings by name. "bend", "spherify" and "torus" give radii, and "layers" a list."""
+        named = {setting_name(key, others=(*KINDS, LAYERS)): value for key, value in values.items()}
         kernels = tuple(_kernel(kind, named.pop(kind)) for kind in KINDS if kind in named)
-        return cls(named, kernels)
+        layers = checked_layers(named.pop(LAYERS, ()))
+        return cls(named, kernels, layers)
 
 
 def _kernel(kind: str, given: Any) -> Kernel:
@@ -48,12 +53,16 @@ def _kernel(kind: str, given: Any) -> Kernel:
     return KINDS[kind](*radii)
 
 
-def middle_of(terrain: Heightfield) -> Point:
+def middle_of(terrain: Heightfield | MeshTerrain) -> Point:
     """The terrain's middle, at its mean height rounded so that a small edit does not move it."""
     x, y = terrain.grid.to_logic(np.divide(terrain.grid.cells, 2))
-    ground = terrain.has_ground_at_samples if terrain.holes.any() else True
+    if isinstance(terrain, MeshTerrain):
+        height = terrain.used_positions[:, 2].mean()
+    else:
+        ground = terrain.has_ground_at_samples if terrain.holes.any() else True
+        height = np.mean(terrain.heights, where=ground)
     digits = max(1 - math.floor(math.log10(max(terrain.grid.size))), 0)
-    return float(x), float(y), round(float(np.mean(terrain.heights, where=ground)), digits)
+    return float(x), float(y), round(float(height), digits)
 
 
 def _with_kernels(zone: ZoneSource, kernels: tuple[Kernel, ...]) -> ZoneSource:
@@ -81,8 +90,9 @@ def _load_blend(path: Path, request: Request, is_open: bool) -> tuple[Level, Set
     if not is_open:
         scene.open_blend(path)
     settings = Settings().updated({**scene.scene_settings(), **request.settings})
-    level = scene.read_level()
-    if unused := [name for name in request.settings if SPECS[name].group == "Heightmap"]:
+    level = scene.read_level(settings.tolerance)
+    unused = [name for name in request.settings if SPECS[name].group == "Heightmap"]
+    if unused := unused + [LAYERS] * bool(request.layers):
         note = f"A .blend file keeps its own terrain, so {' and '.join(unused)} had no effect."
         level = replace(level, notes=(*level.notes, note))
     return level, settings
@@ -93,13 +103,13 @@ def load(source: Path | Level, request: Request, is_open: bool = False) -> tuple
     settings = Settings().updated(request.settings)
     if isinstance(source, Level):
         level = source
-    elif not source.is_file():
-        problem = "is a folder" if source.is_dir() else "does not exist"
-        raise InputError(f"{source} {problem}. Give a .blend file or a heightmap.")
+    elif not source.exists():
+        raise InputError(f"{source} does not exist. Give a .blend file or a heightmap.")
     elif source.suffix.lower().startswith(".blend"):
         level, settings = _load_blend(source, request, is_open)
     else:
         terrain, notes = read_heightmap(source, settings)
-        level = Level((ZoneSource("Terrain", WarpStack(), terrain),), notes)
+        terrain, paint, remarks = painted(terrain, settings, request.layers)
+        level = Level((ZoneSource("Terrain", WarpStack(), terrain, paint=paint),), notes + remarks)
     zones = tuple(_with_kernels(zone, request.kernels) for zone in level.zones)
     return replace(level, zones=zones), settings

@@ -47,6 +47,7 @@ def test_any_grid_reads_as_it_is_drawn(scene, seed):
     order = rng.permutation(x.size)
     positions = np.column_stack([x.ravel() / 7, y.ravel() / 7, rng.random(x.size)])
     obj = mesh_object(zones.new_zone(scene), positions[order], np.argsort(order)[faces])
+    obj.data.shade_smooth()
     obj.scale = (100, 50, 2) * rng.choice([-1, 1], 3)
     obj.parent = bpy.data.objects.new("Parent", None)
     for part in (obj, obj.parent):
@@ -123,24 +124,21 @@ def test_kernels_read_back(seed):
 
 
 def test_a_scene_with_no_zone_builds_its_obvious_grid(scene):
-    add_terrain(scene.collection)
+    add_terrain(scene.collection).curved_world.is_terrain = False
     bpy.ops.mesh.primitive_cube_add()
     bpy.ops.mesh.primitive_plane_add(size=40)
     level = read_level()
     assert level.zones[0].terrain.grid.cells == (16, 12)
     assert "no zone" in level.notes[0]
-    add_terrain(scene.collection)
+    bpy.data.batch_remove(list(bpy.data.objects))
     with pytest.raises(InputError, match="add a zone"):
         read_level()
 
 
 FAULTS = {
-    "not a grid.*evenly": lambda g, _: setattr(g.data.vertices[40].co, "x", 6.2),
-    "not a grid.*above": lambda g, _: setattr(g.rotation_euler, "x", 0.1),
-    "not a grid.*over": lambda g, _: g.modifiers.new("", "ARRAY").relative_offset_displace.zero(),
-    "not a grid.*no faces": lambda g, _: g.data.clear_geometry(),
+    "has no faces": lambda g, _: g.data.clear_geometry(),
+    "Ground.*NaN": lambda g, _: setattr(g.data.vertices[40].co, "z", np.nan),
     "has no terrain": lambda g, _: bpy.data.objects.remove(g),
-    "several meshes": lambda g, _: g.users_collection[0].objects.link(g.copy()),
     "radius of 0": lambda _, k: scenes.set_value(k, "radius", 0.0),
     "damaged": lambda _, k: k.pop("ease"),
     "driver.*failed": lambda _, k: setattr(k.driver_add('["radius"]').driver, "expression", "1/0"),

@@ -7,7 +7,7 @@ from support.terrains import hills, shared_file
 
 from curved_world_addon.errors import InputError
 from curved_world_addon.formats.heightmap import read_heightmap
-from curved_world_addon.formats.raw import read_raw
+from curved_world_addon.formats.raw import read_raw_set
 from curved_world_addon.settings import Settings
 
 ORDERS = {"<": "little", ">": "big"}
@@ -15,7 +15,7 @@ ORDERS = {"<": "little", ">": "big"}
 
 def read(path, **settings):
     """The samples, with the top row first."""
-    return read_raw(path, Settings(**settings))[0][::-1]
+    return read_raw_set([path], Settings(**settings))[0][0].samples[::-1]
 
 
 def ground(kind, columns, rows=None, seed=0, share=0.8):

@@ -1,0 +1,1 @@
+"""Terrain from the scene: any meshes, heightmap previews, holes and splat layers."""

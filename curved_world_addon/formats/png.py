@@ -1,0 +1,57 @@
+"""8-bit RGBA PNG files, as a build writes them. Arrays have their bottom row first."""
+
+import struct
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Floats
+from ..terrain.splat import Bytes
+from .container import decoding
+
+MAGIC = b"\x89PNG\r\n\x1a\n"
+_HEADER = struct.Struct(">II5s")
+_RGBA = bytes([8, 6, 0, 0, 0])
+_UP = 2  # the filter that stores each row less the one above
+
+
+def _chunk(tag: bytes, data: bytes) -> bytes:
+    return struct.pack(">I", len(data)) + tag + data + struct.pack(">I", zlib.crc32(tag + data))
+
+
+def write_png(pixels: Bytes) -> bytes:
+    """`pixels` are (rows, columns, 4)."""
+    rows, columns, _ = pixels.shape
+    lines = np.full((rows, 1 + 4 * columns), _UP, np.uint8)
+    lines[:, 1:] = pixels[::-1].reshape(rows, -1)
+    lines[1:, 1:] -= pixels[:0:-1].reshape(rows - 1, 4 * columns)
+    header, data = _HEADER.pack(columns, rows, _RGBA), zlib.compress(lines.tobytes(), 4)
+    return MAGIC + _chunk(b"IHDR", header) + _chunk(b"IDAT", data) + _chunk(b"IEND", b"")
+
+
+def read_png(path: Path) -> Bytes:
+    """(rows, columns, 4) of a file from `write_png`. Any other raises `FormatError`."""
+    with decoding(path):
+        data = path.read_bytes()
+        columns, rows, kind = _HEADER.unpack_from(data, 16)
+        size = rows * (1 + 4 * columns)
+        if not data.startswith(MAGIC) or kind != _RGBA or not 0 < size < 1 << 30:
+            raise ValueError("it is not an image that a build wrote")
+        inflated = zlib.decompressobj().decompress(data[41:], size + 1)
+        lines = np.frombuffer(inflated, np.uint8).reshape(rows, 1 + 4 * columns)
+        if (lines[:, 0] != _UP).any():
+            raise ValueError("another program has saved it")
+    return lines[:, 1:].cumsum(axis=0, dtype=np.uint8).reshape(rows, columns, 4)[::-1]
+
+
+def srgb(linear: Floats) -> Floats:
+    """RGBA (..., 4) with its colours encoded as sRGB."""
+    encoded = linear.clip(0, 1)
+    rgb = encoded[..., :3]
+    encoded[..., :3] = np.where(rgb < 0.0031308, 12.92 * rgb, 1.055 * rgb ** (1 / 2.4) - 0.055)
+    return encoded
+
+
+def as_bytes(values: Floats) -> Bytes:
+    return np.rint(values.clip(0, 1) * 255).astype(np.uint8)
