@@ -188,5 +188,5 @@ class Fans:
 
     def new_edges(self, with_rim: Bools) -> tuple[Ints, Ints]:
         """The fan and the far end of each edge that a target gains."""
-        fan, place = runs(self.last - self.starts - 1 + (self.on_rim & with_rim).astype(np.intp))
+        fan, place = runs(np.add(self.last, self.on_rim & with_rim) - self.starts - 1)
         return fan, self.far[self.starts[fan] + 1 + place]

@@ -102,7 +102,7 @@ class Simplifier:
         self._likely[rim] = length(offset - share * side)
 
     def _pass(self, hopeful: Bools, tolerance: float, looseness: float) -> None:
-        # Likely errors count only by powers of two, or few vertices would beat all their neighbours.
+        # Errors count only by powers of two, or few vertices would beat all their neighbours.
         at, priority = np.flatnonzero(hopeful), np.full(len(hopeful), np.inf)
         grade = np.frexp(np.maximum(self._likely[at] / tolerance, 1 / 8))[1]
         priority[at] = grade + self._luck[at] + self._tries[at]

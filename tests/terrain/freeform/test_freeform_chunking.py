@@ -262,3 +262,26 @@ def test_tiny_and_huge_meshes(size, tolerance):
     chunks = built(terrain, FLAT, tolerance=tolerance, lod_count=2)
     assert_within_errors(terrain, FLAT, chunks, longest=np.inf)
     assert np.concatenate([c.lods[0].tile_uv for c in chunks]).max() == 1
+
+
+def voxel_caves(rng):
+    """The skin of random 2 m blocks, with non-manifold edges and with walls in chunk borders."""
+    solid = np.pad(np.kron(rng.random((4, 4, 2)) < 0.6, np.ones((2, 2, 2), bool)), 1)
+    cube, corners = box((0, 0, 0), (2, 2, 2)), []
+    for block in np.argwhere(solid):
+        bare = ~solid[tuple((block + cube.normals[:, 0].astype(int)).T)]
+        corners.append(cube.positions[cube.triangles[bare]] + 2 * (block - 1))
+    points = np.concatenate(corners).reshape(-1, 3)
+    return from_faces(points, np.arange(len(points)).reshape(-1, 3), smooth=False)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_caves_of_loose_faces_stay_closed(seed):
+    rng = np.random.default_rng(seed)
+    terrain = voxel_caves(rng)
+    terrain = painted(terrain, rng.random(len(terrain.triangles)) < 0.05)
+    stack = named_stacks((8, 8, 0), 30)[rng.choice(STACK_NAMES)]
+    chunks = built(terrain, stack, chunk_size=8, lod_count=3)
+    assert not len(open_edges(mixed_lods(chunks, seed)))
+    assert audit_chunks(chunks, stack, terrain.wraps) == []
+    assert_within_errors(terrain, stack, chunks)
