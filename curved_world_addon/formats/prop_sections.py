@@ -57,11 +57,11 @@ def marker_record(marker: Marker) -> Record:
 
 @dataclass(frozen=True, eq=False)
 class Placed:
-    """Props with their boxes, each as least (3, n) and greatest (3, n)."""
+    """Props, with each instance's boxes (n, 2, 3): minimum and maximum."""
 
     props: Props
-    logic: tuple[Floats, Floats]
-    warped: tuple[Floats, Floats]
+    logic: Floats
+    warped: Floats
     #: What each box is grown by, for rounding here and in an engine.
     room: float
     #: The draw distance of props that have none of their own, and the most that any may have.
@@ -76,13 +76,11 @@ def pack_chunk(placed: Placed, batches: Sequence[Batch]) -> tuple[Record, dict[K
     table["count"] = counts = np.array([len(batch.rows) for batch in batches])
     starts, boxes = np.cumsum(counts) - counts, {}
     for name, ends in (("logic_bounds", placed.logic), ("warped_bounds", placed.warped)):
-        low, high = (
-            ends[0].take(rows, axis=1) - placed.room,
-            ends[1].take(rows, axis=1) + placed.room,
-        )
+        low, high = boxes[name] = np.ascontiguousarray(ends.take(rows, axis=0).transpose(1, 2, 0))
+        low -= placed.room
+        high += placed.room
         table[name][:, 0] = np.minimum.reduceat(low, starts, axis=1).T
         table[name][:, 1] = np.maximum.reduceat(high, starts, axis=1).T
-        boxes[name] = low, high
 
     props = [placed.props.props[batch.prop] for batch in batches]
     low, high = boxes["logic_bounds"]

@@ -84,12 +84,15 @@ def _pack_meshes(job: ZoneJob, props: Props, progress: Progress) -> dict[Surface
 
 def _placed(job: ZoneJob, props: Props, boxes: Boxes) -> sections.Placed:
     zone, (middles, halves) = job.zone, boxes
-    logic = middles - halves, middles + halves
-    warped = warped_boxes(props, boxes, zone.stack, job.settings.threads)
-    extremes = np.array(
-        [(low.min(initial=0), high.max(initial=0)) for low, high in (logic, warped)]
+    # Each instance's numbers side by side, since chunks pick them out of order.
+    logic, warped = np.empty((2, len(props.instances), 2, 3), np.float32)
+    logic[:, 0], logic[:, 1] = (middles - halves).T, (middles + halves).T
+    warped[:, 0].T[:], warped[:, 1].T[:] = warped_boxes(
+        props, boxes, zone.stack, job.settings.threads
     )
-    room = float(outward(np.zeros(2), extremes)[1]) + 4 * _COARSEST_STEP
+    largest = np.array([max(ends.max(initial=0), -ends.min(initial=0)) for ends in (logic, warped)])
+    # Twice an engine's rounding, since the boxes are float32 themselves.
+    room = 2 * float(outward(np.zeros(2), largest)[1])
     farthest = zone.following.draw_distance if zone.following else math.inf
     return sections.Placed(props, logic, warped, room, job.settings.prop_distance, farthest)
 

@@ -64,13 +64,15 @@ def bend_props(
         for surface in prop.lods if prop.follow == "deform" else ():
             users.setdefault(surface, []).append(rows)
 
+    has_creases = any(step.name in ("min", "max") for step in fixed.program.steps)
+
     def bent(surface: Surface, rows: Ints) -> Surface:
-        matrices = props.instances.matrices[rows]
+        matrices = props.instances.matrices.take(rows, axis=0)
         if len(rows) > _CROWD:
-            middles, halves = (part[:, rows].T for part in boxes)
+            middles, halves = (part.take(rows, axis=1).T for part in boxes)
             reach = np.linalg.norm(halves, axis=1)
             smooth = reach <= fixed.detail_near(middles, reach)
-            for part in blocks(len(rows)):
+            for part in blocks(len(rows)) if has_creases else ():
                 ends = middles[part] - halves[part], middles[part] + halves[part]
                 smooth[part] &= ~may_crease(fixed.program, *ends)
             if smooth.any():

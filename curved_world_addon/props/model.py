@@ -89,10 +89,10 @@ class Instances:
         cls, prop: int, matrices: Floats, anchors: Floats | None = None, marker: int = -1
     ) -> Instances:
         """Instances of one prop. Unless `anchors` are given, each hangs from its own origin."""
-        matrices = np.asarray(matrices, np.float32)[:, :3]
+        matrices = np.ascontiguousarray(matrices[:, :3], np.float32)
         held = matrices[:, :, 3] if anchors is None else np.asarray(anchors, np.float32)
         props, markers = (np.full(len(matrices), value, np.int32) for value in (prop, marker))
-        return cls(props, matrices, np.broadcast_to(held, (len(matrices), 3)), markers)
+        return cls(props, matrices, np.broadcast_to(held, (len(matrices), 3)).copy(), markers)
 
     @classmethod
     def joined(cls, parts: Sequence[Instances]) -> Instances:
@@ -104,8 +104,9 @@ class Instances:
     def __len__(self) -> int:
         return len(self.props)
 
-    def __getitem__(self, rows: Ints | Bools | slice) -> Instances:
-        return Instances(*(column[rows] for column in vars(self).values()))
+    def __getitem__(self, rows: Ints | Bools) -> Instances:
+        chosen = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return Instances(*(column.take(chosen, axis=0) for column in vars(self).values()))
 
     def by_prop(self) -> Iterator[tuple[int, Ints]]:
         """Each prop that has instances, with their rows."""

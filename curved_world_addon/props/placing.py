@@ -1,12 +1,17 @@
 """Where each follow mode draws a prop, and boxes that hold it there."""
 
 import math
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
 
-from ..arrays import Floats, unit
+from ..arrays import Floats
 from ..parallel import map_threads
+from ..terrain.freeform.vectors import cross, direction
+from ..warp.derivatives import jacobian_columns
+from ..warp.evaluation import evaluate_axes
+from ..warp.expression import Program
 from ..warp.intervals import output_ranges
 from ..warp.stack import WarpStack
 from .model import FOLLOW_MODES, Prop, Props, transformed
@@ -14,7 +19,7 @@ from .model import FOLLOW_MODES, Prop, Props, transformed
 DEFORM, RIGID, POSITION, NONE = range(len(FOLLOW_MODES))
 #: (8, 3): the corners of the box from -1 to 1.
 CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
-_BLOCK = 1 << 14  # instances at a time, so that temporaries stay in the processor's cache
+_BLOCK = 1 << 13  # instances at a time, so that temporaries stay in the processor's cache
 _MOST_CUTS = 16
 
 
@@ -22,22 +27,31 @@ def blocks(count: int, size: int = _BLOCK) -> list[slice]:
     return [slice(start, start + size) for start in range(0, count, size)]
 
 
-def upright_frames(stack: WarpStack, anchors: Floats) -> Floats:
-    """(n, 3, 3) rotations that take Z to up, and Y as near as they can to where Y is bent."""
-    _, ahead, up = np.moveaxis(stack.jacobian(anchors), -1, 0)
-    up = unit(up)
-    right = unit(np.cross(ahead, up))
-    return np.stack([right, np.cross(up, right), up], axis=-1)
+@lru_cache(maxsize=8)
+def _standing(stack: WarpStack) -> Program:
+    warped = stack.trace()
+    _, ahead, up = jacobian_columns(warped)
+    return Program([*warped, *ahead, *up])
+
+
+def stand(stack: WarpStack, anchors: Floats) -> tuple[Floats, Floats]:
+    """Where logic `anchors` (3, n) are drawn, and the axes (3, 3, n) of what stands there.
+
+    Z is up, and Y is as near as it can be to where logic Y is bent.
+    """
+    outputs = evaluate_axes(_standing(stack), dict(zip("xyz", anchors, strict=True)))
+    place, ahead, up = np.array(np.broadcast_arrays(*outputs)).reshape(3, 3, -1)
+    up = direction(up)
+    right = direction(cross(ahead, up))
+    return place, np.array([right, cross(up, right), up])
 
 
 def drawn(stack: WarpStack, follow: str, logic: Floats, anchors: Floats) -> Floats:
     """Where the logic points (k, n, 3) of k instances with `anchors` (k, 3) are drawn."""
     if follow in ("deform", "none"):
         return stack.warp(logic) if follow == "deform" else logic
-    offsets = logic - anchors[:, None]
-    if follow == "rigid":
-        offsets = offsets @ upright_frames(stack, anchors).swapaxes(1, 2)
-    return stack.warp(anchors)[:, None] + offsets
+    offsets, (place, axes) = logic - anchors[:, None], stand(stack, anchors.T)
+    return place.T[:, None] + (offsets @ axes.transpose(2, 0, 1) if follow == "rigid" else offsets)
 
 
 def logic_boxes(props: Props, threads: int = 0) -> tuple[Floats, Floats]:
@@ -96,13 +110,13 @@ def warped_boxes(
             if mode == DEFORM:
                 least[:, rows], most[:, rows] = _bent_boxes(stack, least[:, rows], most[:, rows])
                 continue
-            held = anchors[rows].astype(np.float64)
-            offset, half = boxes[0][:, rows] - held.T, boxes[1][:, rows]
+            held = np.ascontiguousarray(anchors[rows].T, np.float64)
+            offset, half = boxes[0][:, rows] - held, boxes[1][:, rows]
+            place, axes = stand(stack, held)
             if mode == RIGID:
-                axes = upright_frames(stack, held).T
                 offset = np.einsum("ijn,in->jn", axes, offset)
                 half = np.einsum("ijn,in->jn", np.abs(axes), half)
-            middle = stack.warp(held).T + offset
+            middle = place + offset
             least[:, rows], most[:, rows] = middle - half, middle + half
 
     if stack.kernels:

@@ -12,6 +12,7 @@ from support.prop_scenes import box, built, material
 from support.scenes import zone_with
 
 from curved_world_addon import api
+from curved_world_addon.blender.props.identity import custom_keys
 
 ROOT = Path(__file__).parents[2]
 
@@ -180,7 +181,7 @@ def test_the_scene_is_left_as_it_was(scene, tmp_path):
     def state():
         kinds = ("scenes", "objects", "meshes", "materials", "images")
         blocks = [
-            (b.name, b.users, sorted(b.keys())) for kind in kinds for b in getattr(bpy.data, kind)
+            (b.name, b.users, custom_keys(b)) for kind in kinds for b in getattr(bpy.data, kind)
         ]
         images = [(i.is_dirty, i.filepath) for i in bpy.data.images]
         context = bpy.context

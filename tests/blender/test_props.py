@@ -128,7 +128,8 @@ def test_curves_text_metaballs_and_older_instancing(scene, tmp_path):
     add(zone, "Ball", ball, (9, 9, 4))
     holder = points(zone, "Holder")
     holder.instance_type = "VERTS"
-    box(zone, "Copy").parent = holder
+    copy = box(zone, "Copy")
+    copy.parent, holder.location = holder, (1, 2, 3)
     emitter = box(zone, "Emitter", at=(12, 3, 0))
     hair = emitter.modifiers.new("Hair", "PARTICLE_SYSTEM").particle_system.settings
     hair.type, hair.count, hair.render_type = "HAIR", 7, "OBJECT"
@@ -137,7 +138,7 @@ def test_curves_text_metaballs_and_older_instancing(scene, tmp_path):
     expected = {"Text": 2, "Pipe": 2, "Ball": 1, "Copy": 5, "Emitter": 1, "Tuft": 7}
     assert counts(exported) == expected
     assert exported.props.summary()["meshes"] == 5  # a copy and the emitter are the same box
-    assert gap(drawn_points(exported), viewport_points(without=[ground])) < 1e-3
+    assert gap(drawn_points(exported), viewport_points(without=[ground, copy])) < 1e-3
 
 
 def test_what_a_render_leaves_out_is_left_out(scene, tmp_path):

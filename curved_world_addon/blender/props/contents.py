@@ -76,29 +76,17 @@ def is_rendered(obj: Any) -> bool:
     return not (hidden or name.unwanted or is_copied or is_ours(source))
 
 
-def emits_copies(obj: Any) -> bool:
+def _emits_copies(obj: Any) -> bool:
     """Whether it instances in one of the ways that are older than Geometry Nodes."""
     kinds = {system.settings.render_type for system in obj.particle_systems}
     return obj.instance_type in ("VERTS", "FACES") or bool(kinds & {"OBJECT", "COLLECTION"})
 
 
 class Contents:
-    def __init__(self, library: Library, emitters: Sequence[Any]) -> None:
-        """`emitters` are all the objects that `emits_copies`."""
+    def __init__(self, library: Library) -> None:
         self._library, self._known = library, dict[Any, list[Piece]]()
         #: The names of objects with hair, points, volumes or strokes, which have no faces.
         self.faceless: set[str] = set()
-        self._emitted: dict[Any, dict[Any, list[Any]]] = {obj: {} for obj in emitters}
-        for copy in library.depsgraph.object_instances if emitters else ():
-            if copy.is_instance and copy.parent.original in self._emitted:
-                self._note_copy(copy)
-
-    def _note_copy(self, copy: Any) -> None:
-        emitter, source = copy.parent.original, copy.instance_object.original
-        is_older_kind = copy.particle_system or emitter.instance_type in ("VERTS", "FACES")
-        # A curve is listed twice, as itself and as the mesh that it makes.
-        if is_older_kind and source != emitter and copy.object.type == source.type:
-            self._emitted[emitter].setdefault(source, []).append(copy.matrix_world.copy())
 
     def own(self, obj: Any, with_faces: bool = True) -> Iterator[Piece]:
         """Its faces and its marker."""
@@ -114,7 +102,7 @@ class Contents:
     def of_object(self, obj: Any) -> list[Piece]:
         if obj not in self._known:
             self._known[obj] = []  # in case it holds itself
-            shows_itself = obj.show_instancer_for_render or not emits_copies(obj)
+            shows_itself = obj.show_instancer_for_render or not _emits_copies(obj)
             own = self.own(obj) if shows_itself else ()
             self._known[obj] = [*own, *self.instanced_by(obj)]
         return self._known[obj]
@@ -124,15 +112,12 @@ class Contents:
         if collection and not has_own_modifiers(obj):
             held = _copies(self._of_collection(collection), _IDENTITY, False)
             yield from (replace(p, holders=(original(obj), *p.holders)) for p in held)
-        elif (obj.type != "MESH" or has_own_modifiers(obj)) and (geometry := library.geometry(obj)):
+        elif obj.type == "MESH" and not (has_own_modifiers(obj) or _emits_copies(obj)):
+            return
+        elif geometry := library.geometry(obj):
             if obj.type == "CURVES" and geometry.curves:
                 self.faceless.add(original(obj).name)
             yield from self._instances(geometry, original(obj).name)
-        for source, listed in self._emitted.get(original(obj), {}).items():
-            matrices = np.array(listed, np.float64)
-            matrices[:, :3, 3] *= library.metres
-            local = (np.linalg.pinv(library.matrix(obj)) @ matrices).swapaxes(1, 2)
-            yield from _copies(list(self.own(source)), local, True)
 
     def _of_collection(self, collection: Any) -> list[Piece]:
         if collection not in self._known:

@@ -5,10 +5,12 @@ evaluates nor changes the author's.
 """
 
 import base64
+import io
 import json
+import logging
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote
@@ -65,6 +67,10 @@ def _swatch_scene(materials: Sequence[Any]) -> Iterator[list[str]]:
             made.append(_swatch(material))
             made.append(bpy.data.objects.new(f"{_NAME} {number:05}", made[-1]))
             scene.collection.objects.link(made[-1])
+        # The exporter's chatter is about the swatches, and would only puzzle the author.
+        undo.callback(logging.disable, logging.root.manager.disable)
+        logging.disable(logging.WARNING)
+        undo.enter_context(redirect_stdout(io.StringIO()))
         window = bpy.context.window or bpy.context.window_manager.windows[0]
         undo.callback(setattr, window, "view_layer", window.view_layer)
         undo.callback(setattr, window, "scene", window.scene)

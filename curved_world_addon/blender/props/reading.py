@@ -21,7 +21,7 @@ from ..follow.helpers import is_stand
 from ..follow.modes import forget_collections, instanced_collection, plan
 from ..terrain_objects import revealed
 from . import identity, options
-from .contents import Contents, Piece, composed, emits_copies, is_rendered
+from .contents import Contents, Piece, composed, is_rendered
 from .library import Library, Shape, family_objects
 from .markers import custom_properties, marker_data
 from .materials import read_materials
@@ -204,7 +204,7 @@ def read_props(
     relatives = [obj for obj in family_objects() if obj not in grounds]
     with revealed([*reached, *relatives, *grounds]) as flat:
         library = Library(flat, zones.metres_per_unit(flat.scene), relatives)
-        contents = Contents(library, list(filter(emits_copies, reached)))
+        contents = Contents(library)
         collector = _Collector(library, contents)
         for obj in objects:
             collector.add(obj, obj in grounds)

@@ -8,26 +8,21 @@ import numpy as np
 
 from ...errors import InputError
 from ...props.model import Surface
+from ..terrain.parts import read
 from . import shading
-
-
-def _array(items: Any, name: str, width: int, kind: Any = np.float32) -> Any:
-    values = np.empty((len(items), width), kind)
-    items.foreach_get(name, values.ravel())
-    return values
 
 
 def _attributes(mesh: Any, corner_vertices: Any, named: set[str]) -> dict[str, Any]:
     """Values for each corner. The render layers have no name, and also theirs if it is `named`."""
     found = {}
-    for layer in mesh.uv_layers:
-        values = _array(layer.uv, "vector", 2)
+    for layer in (layer for layer in mesh.uv_layers if not layer.name.startswith(".")):
+        values = read(layer.uv, "vector", 2)
         if layer.active_render:
             found["uv:"] = values
         if not layer.active_render or layer.name in named:
             found[f"uv:{layer.name}"] = values
     for layer in mesh.color_attributes:
-        values = _array(layer.data, "color", 4)
+        values = read(layer.data, "color", 4)
         values = values[corner_vertices] if layer.domain == "POINT" else values
         is_default = layer.name == mesh.color_attributes.default_color_name
         if is_default:
@@ -59,9 +54,9 @@ class Surfaces:
         """None for a mesh with no faces. `slots` are its materials, and `owner` is for messages."""
         if not mesh or not len(mesh.polygons):
             return None
-        corners = _array(mesh.loop_triangles, "loops", 3, np.int32)
-        vertices = _array(mesh.attributes[".corner_vert"].data, "value", 1, np.int32).ravel()
-        of_faces = _array(mesh.loop_triangles, "material_index", 1, np.int32).ravel()
+        corners = read(mesh.loop_triangles, "loops", 3, np.int32)
+        vertices = read(mesh.attributes[".corner_vert"].data, "value", 1, np.int32).ravel()
+        of_faces = read(mesh.loop_triangles, "material_index", 1, np.int32).ravel()
         used, indices = np.unique(of_faces.clip(0, max(len(slots) - 1, 0)), return_inverse=True)
         materials = [slots[n].original if slots and slots[n] else None for n in used.tolist()]
         self.materials |= {material.name_full: material for material in materials if material}
@@ -70,8 +65,8 @@ class Surfaces:
             name for material in materials if material for name in self._named_layers(material)
         }
 
-        positions = _array(mesh.attributes["position"].data, "vector", 3) * np.float64(self._metres)
-        normals = _array(mesh.corner_normals, "vector", 3)
+        positions = read(mesh.attributes["position"].data, "vector", 3) * np.float64(self._metres)
+        normals = read(mesh.corner_normals, "vector", 3)
         attributes = _attributes(mesh, vertices, named)
         content = hashlib.blake2b(repr((names, *attributes)).encode())
         for values in (positions, corners, vertices, indices, normals, *attributes.values()):
