@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from ..arrays import Floats
 from ..errors import InputError
+from ..level import Terrain
 from ..terrain.closing import close, loop_radii
 from ..terrain.fitting import probe_points, refuse_folds
-from ..terrain.heightfield import Grid, Heightfield
+from ..terrain.heightfield import Grid
 from ..warp.kernels import Bend, Kernel, Point, Torus
 from ..warp.stack import WarpStack
 
@@ -31,9 +33,14 @@ def axis_of(kernel: Kernel, grid: Grid) -> int:
     return 1 - round((kernel.heading - grid.heading) / _QUARTER) % 2
 
 
-def safe_centre(terrain: Heightfield, radius: float) -> Point:
+def sample_heights(terrain: Terrain) -> Floats:
+    """Some heights of the ground, among them the highest and the lowest."""
+    return probe_points(terrain, WarpStack())[:, 2]
+
+
+def safe_centre(terrain: Terrain, radius: float) -> Point:
     """The middle of the terrain, as near its mean height as lets it curve without folding."""
-    heights = terrain.heights[terrain.has_ground_at_samples]
+    heights = sample_heights(terrain)
     inward = _INWARD_SHARE * radius
     mean = heights.mean()
     z = min(mean, heights.min() + inward) if radius > 0 else max(mean, heights.max() + inward)
@@ -41,7 +48,7 @@ def safe_centre(terrain: Heightfield, radius: float) -> Point:
     return x, y, round(float(z), 3)
 
 
-def closing_bend(terrain: Heightfield, axis: int, sign: float) -> Bend:
+def closing_bend(terrain: Terrain, axis: int, sign: float) -> Bend:
     radius = math.copysign(terrain.grid.size[axis] / math.tau, sign)
     return Bend(radius, safe_centre(terrain, radius), heading=heading_along(terrain.grid, axis))
 
@@ -66,7 +73,7 @@ def _candidates(kernel: Kernel, grid: Grid) -> Iterator[Kernel]:
         yield replace(turned, **radii)
 
 
-def closed_kernel(stack: WarpStack, terrain: Heightfield) -> Kernel:
+def closed_kernel(stack: WarpStack, terrain: Terrain) -> Kernel:
     """What must replace the stack's `loop_kernel`, or join it if it has none, to close the loop."""
     grid, old = terrain.grid, loop_kernel(stack)
     others = [kernel for kernel in stack.kernels if kernel is not old]

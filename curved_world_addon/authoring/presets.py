@@ -6,45 +6,44 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..level import Following
-from ..terrain.heightfield import Heightfield
+from ..level import Following, Terrain
 from ..warp.kernels import Bend, Kernel, Spherify
-from .loops import closing_bend, heading_along, long_axis, safe_centre
+from .loops import closing_bend, heading_along, long_axis, safe_centre, sample_heights
 
 Warp = tuple[list[Kernel], Following | None]
 
 
-def _relief(terrain: Heightfield) -> float:
-    return float(np.ptp(terrain.heights[terrain.has_ground_at_samples]))
+def _relief(terrain: Terrain) -> float:
+    return float(np.ptp(sample_heights(terrain)))
 
 
-def _planet(terrain: Heightfield) -> Warp:
+def _planet(terrain: Terrain) -> Warp:
     # The terrain's corners stop just short of the far pole.
     radius = math.hypot(*terrain.grid.size) / 6
     planet = Spherify(radius, safe_centre(terrain, radius), name="Planet")
     return [planet], Following(2.5 * radius, radius, (True, True))
 
 
-def _ring(terrain: Heightfield) -> Warp:
+def _ring(terrain: Terrain) -> Warp:
     return [closing_bend(terrain, long_axis(terrain.grid), -1)], None
 
 
-def _tunnel(terrain: Heightfield) -> Warp:
+def _tunnel(terrain: Terrain) -> Warp:
     return [closing_bend(terrain, 1 - long_axis(terrain.grid), -1)], None
 
 
-def _arc(terrain: Heightfield) -> Bend:
+def _arc(terrain: Terrain) -> Bend:
     radius = max(max(terrain.grid.size) / 2, 2 * _relief(terrain))
     heading = heading_along(terrain.grid, long_axis(terrain.grid))
     return Bend(radius, safe_centre(terrain, radius), heading=heading)
 
 
-def _runner(terrain: Heightfield) -> Warp:
+def _runner(terrain: Terrain) -> Warp:
     bend, axis = _arc(terrain), long_axis(terrain.grid)
     return [bend], Following(terrain.grid.size[axis] / 2, bend.radius, (axis == 0, axis == 1))
 
 
-def _dome(terrain: Heightfield) -> Warp:
+def _dome(terrain: Terrain) -> Warp:
     bend, reach = _arc(terrain), 0.4 * min(terrain.grid.size)
     radius = max(reach, 4 * _relief(terrain))
     return [bend, Spherify(radius, bend.centre, range=reach, name="Dome")], None
@@ -53,7 +52,7 @@ def _dome(terrain: Heightfield) -> Warp:
 @dataclass(frozen=True)
 class Preset:
     #: The kernels for a terrain, and how the zone follows the player, if it does.
-    warp: Callable[[Heightfield], Warp]
+    warp: Callable[[Terrain], Warp]
     #: Of the terrain to generate where there is none, in metres.
     size: tuple[float, float]
     relief: float

@@ -1,6 +1,6 @@
 """New terrains that are ready to sculpt and paint, and a zone's terrain as it stands."""
 
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
@@ -11,9 +11,13 @@ from mathutils import Vector
 from ..arrays import Floats
 from ..authoring.landscapes import GRASS, landscape
 from ..errors import InputError
+from ..level import Terrain
+from ..settings import Settings
 from ..terrain.heightfield import Heightfield
 from . import zones
-from .terrain_objects import logic_space, new_terrain_object, obvious_terrain, read_terrain
+from .terrain.parts import read
+from .terrain.reading import read_terrain
+from .terrain_objects import logic_space, new_terrain_object
 
 MAX_CELLS = 2048 * 2048
 
@@ -44,14 +48,8 @@ def paint(mesh: Any, colours: Floats) -> None:
     mesh.materials.append(material)
 
 
-def corner_vertices(mesh: Any) -> Any:
-    corners = np.empty(len(mesh.loops), np.int32)
-    mesh.attributes[".corner_vert"].data.foreach_get("value", corners)
-    return corners
-
-
 def _unwrap(mesh: Any, cells: tuple[int, int]) -> None:
-    row, column = np.divmod(corner_vertices(mesh), cells[0] + 1)
+    row, column = np.divmod(read(mesh.loops, "vertex_index", 1, np.int32).ravel(), cells[0] + 1)
     uv = np.column_stack([column, row]) / cells
     mesh.uv_layers.new().uv.foreach_set("vector", uv.astype(np.float32).ravel())
 
@@ -78,18 +76,9 @@ def new_ground(
     return obj
 
 
-def find_ground(zone: Any) -> Any:
-    """The zone's marked terrain, or else the grid that a build would take for it, or None."""
-    if marked := zones.marked_terrains(zone):
-        return marked[0]
-    meshes = [obj for obj in zones.members(zone) if obj.type == "MESH"]
-    with logic_space(meshes) as depsgraph, suppress(InputError):
-        largest = obvious_terrain(meshes, depsgraph)
-        if largest and read_ground(largest, depsgraph):
-            return largest
-    return None
-
-
-def read_ground(obj: Any, depsgraph: Any) -> Heightfield:
-    """In metres, from a dependency graph in logic space."""
-    return read_terrain(obj.evaluated_get(depsgraph), zones.metres_per_unit(depsgraph.scene))[0]
+def read_ground(zone: Any, grounds: Sequence[Any]) -> Terrain:
+    """The zone's terrain objects as a build reads them, in metres."""
+    with logic_space(grounds) as depsgraph:
+        return read_terrain(grounds, zone.curved_world_terrain, depsgraph, Settings.tolerance, [])[
+            0
+        ]

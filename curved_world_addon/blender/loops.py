@@ -1,5 +1,7 @@
 """Closes a zone's loop, and compares and blends the edges of its terrain mesh."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -15,9 +17,12 @@ from ..terrain.heightfield import Grid, Heightfield
 from ..warp.kernels import Bend, Kernel
 from ..warp.stack import WarpStack
 from . import zones
-from .ground import corner_vertices, read_ground
+from .grids import NotAGridError
+from .ground import read_ground
 from .kernel_objects import EULER_ORDER, add_kernel, animated_paths, kernel_objects, read_kernel
-from .terrain_objects import logic_space
+from .terrain.parts import GridParts, Part, opened, read
+from .terrain_objects import logic_space, revealed
+from .terrain_options import is_preview
 
 
 def _stack(zone: Any, scale: float) -> WarpStack:
@@ -55,11 +60,12 @@ def _write_kernel(empty: Any, old: Kernel, new: Kernel, scale: float) -> None:
     empty.update_tag()
 
 
-def close_loop(zone: Any, ground: Any) -> None:
+def close_loop(zone: Any, grounds: Sequence[Any]) -> None:
     """Makes the level meet itself. A following zone does so by repeating, at any radius."""
-    with logic_space([ground, *kernel_objects(zone)]) as depsgraph:
+    terrain = read_ground(zone, grounds)
+    with revealed(kernel_objects(zone)) as depsgraph:
         scale = zones.metres_per_unit(depsgraph.scene)
-        terrain, stack = read_ground(ground, depsgraph), _stack(zone, scale)
+        stack = _stack(zone, scale)
     old, options = loops.loop_kernel(stack), zone.curved_world
     whole = [kernel for kernel in stack.kernels if not kernel.is_local]
     if options.mode == "FOLLOWING":
@@ -80,48 +86,37 @@ def close_loop(zone: Any, ground: Any) -> None:
         add_kernel(zone, loops.closed_kernel(stack, terrain), scale)
 
 
-def _read(values: Any, name: str, width: int) -> Floats:
-    array = np.empty((len(values), width), np.float32)
-    values.foreach_get(name, array.ravel())
-    return array
+@contextmanager
+def _on_grid(zone: Any, grounds: Sequence[Any]) -> Iterator[tuple[GridParts, float]]:
+    """The terrain's meshes in logic space, and the metres in a unit."""
+    with logic_space([*grounds, *kernel_objects(zone)]) as depsgraph:
+        scale = zones.metres_per_unit(depsgraph.scene)
+        with opened([obj.evaluated_get(depsgraph) for obj in grounds], scale) as parts:
+            try:
+                grid = GridParts(parts)
+            except NotAGridError as reason:
+                raise InputError(
+                    "Edges can be compared and blended only on a terrain that is an even grid "
+                    "from above. Match those of this one by hand."
+                ) from reason
+            yield grid, scale
 
 
-def _samples(evaluated: Any, mesh: Any, grid: Grid, scale: float) -> Ints:
-    """Each vertex's index among the grid's samples, or -1 for one that is in no face."""
-    matrix = np.array(evaluated.matrix_world, np.float64)[:2] * scale
-    xy = _read(mesh.attributes["position"].data, "vector", 3) @ matrix[:, :3].T + matrix[:, 3]
-    column, row = np.rint(grid.to_cells(xy)).astype(np.intp).T
-    used = np.bincount(corner_vertices(mesh), minlength=len(xy)) > 0
-    return np.where(used, row * (grid.cells[0] + 1) + column, -1)
+def _layers(grid: GridParts, parts: Sequence[Part]) -> dict[str, Floats]:
+    """The colour attributes of `parts`, which have the grid's vertices, at its samples."""
+    names = dict.fromkeys(name for part in parts for name in part.colour_names)
+    return {
+        name: grid.at_samples([part.values(name) or part.filled(1, 4) for part in parts])[0]
+        for name in names
+    }
 
 
-class _Layer:
-    """A colour attribute, and its mean at each sample of the grid."""
-
-    def __init__(self, mesh: Any, attribute: Any, samples: Ints, terrain: Heightfield) -> None:
-        self._values = _read(attribute.data, "color", 4)
-        self._samples = samples[corner_vertices(mesh)] if attribute.domain == "CORNER" else samples
-        bins = self._samples + 1, terrain.heights.size + 1
-        sums = np.stack([np.bincount(bins[0], v, bins[1]) for v in self._values.T], axis=1)
-        counts = np.maximum(np.bincount(bins[0], minlength=bins[1]), 1)[:, None]
-        self.colours = (sums / counts)[1:].reshape(*terrain.heights.shape, 4)
-
-    def write(self, attribute: Any, colours: Floats) -> None:
-        changed = (colours != self.colours).any(axis=-1).ravel()[self._samples]
-        changed &= self._samples >= 0
-        if changed.any():
-            self._values[changed] = colours.reshape(-1, 4)[self._samples[changed]]
-            attribute.data.foreach_set("color", self._values.ravel())
-
-
-def compare_edges(ground: Any) -> tuple[Grid, list[seams.Seam]]:
+def compare_edges(zone: Any, grounds: Sequence[Any]) -> tuple[Grid, list[seams.Seam]]:
     """The terrain's grid, and its seam along each grid axis."""
-    with logic_space([ground]) as depsgraph:
-        terrain, evaluated = read_ground(ground, depsgraph), ground.evaluated_get(depsgraph)
-        mesh = evaluated.to_mesh()
-        samples = _samples(evaluated, mesh, terrain.grid, zones.metres_per_unit(depsgraph.scene))
-        layers = [_Layer(mesh, layer, samples, terrain).colours for layer in mesh.color_attributes]
-        evaluated.to_mesh_clear()
+    with _on_grid(zone, grounds) as (grid, _):
+        terrain, layers = grid.match.terrain, list(_layers(grid, grid.parts).values())
+    if is_preview(grounds[0]) and isinstance(full := read_ground(zone, grounds), Heightfield):
+        terrain, layers = full, []
     return terrain.grid, [seams.compare_edges(terrain, layers, axis) for axis in (0, 1)]
 
 
@@ -131,42 +126,57 @@ def _raise_vertices(obj: Any, rises: Floats) -> None:
     mesh = obj.data
     keys = mesh.shape_keys.key_blocks if mesh.shape_keys else ()
     for points in (mesh.vertices, *(key.data for key in keys)):
-        moved = _read(points, "co", 3) + rises[:, None] * up
+        moved = read(points, "co", 3) + rises[:, None] * up
         points.foreach_set("co", moved.astype(np.float32).ravel())
     mesh.update()
 
 
-def blend_edges(zone: Any, ground: Any, width: float) -> float:
+def _repaint(part: Part, samples: Ints, name: str, old: Floats, new: Floats) -> None:
+    """Gives the new colours to those of the part's vertices whose samples changed."""
+    if name in part.colour_names and (values := part.values(name)):
+        at = samples[part.corner_vertices] if values.at_corners else samples
+        changed = (new != old).any(axis=-1).ravel()[at] & (at >= 0)
+        if changed.any():
+            values.array[changed] = new.reshape(-1, 4)[at[changed]]
+            part.mesh.color_attributes[name].data.foreach_set("color", values.array.ravel())
+
+
+def _own_parts(grid: GridParts, scale: float) -> list[Part]:
+    """The meshes under the modifiers, which must be free to change."""
+    own = [Part(part.obj.original, part.obj.original.data, scale) for part in grid.parts]
+    if any(is_preview(part.obj) for part in own):
+        raise InputError("The terrain is a preview of a heightmap. Press Make Editable first.")
+    if len({part.mesh for part in own if part.mesh.is_editable}) < len(own):
+        raise InputError("The terrain's mesh is linked or repeated. Make it local and single-user.")
+    for part, shown in zip(own, grid.parts, strict=True):
+        if (len(part.local), len(part.mesh.loops)) != (len(shown.local), len(shown.mesh.loops)):
+            raise InputError("A modifier makes the terrain's faces. Apply it first.")
+    return own
+
+
+def blend_edges(zone: Any, grounds: Sequence[Any], width: float) -> float:
     """Makes the joined edges agree in height, slope and colour, over `width` metres each side.
 
     Returns the width, which is chosen if it is 0.
     """
-    mesh = ground.data
-    if not mesh.is_editable:
-        raise InputError("The terrain is linked from another file. Blend its edges there.")
-    with logic_space([ground, *kernel_objects(zone)]) as depsgraph:
-        scale = zones.metres_per_unit(depsgraph.scene)
-        before, evaluated = read_ground(ground, depsgraph), ground.evaluated_get(depsgraph)
-        samples = _samples(evaluated, evaluated.to_mesh(), before.grid, scale)
-        evaluated.to_mesh_clear()
-        axes = closed_axes(zone, before.grid, scale)
-    if not axes:
-        raise InputError("No edges meet yet. Close the loop first.")
-    if len(samples) != len(mesh.vertices):
-        raise InputError(
-            "A modifier makes the terrain's vertices, so they cannot be moved. Apply it first."
-        )
-    terrain, width = before, width or min(before.grid.size[axis] for axis in axes) / 8
+    with _on_grid(zone, grounds) as (grid, scale):
+        terrain = before = grid.match.terrain
+        if not (axes := closed_axes(zone, terrain.grid, scale)):
+            raise InputError("No edges meet yet. Close the loop first.")
+        parts = _own_parts(grid, scale)
+        old_layers = _layers(grid, parts)
+    width = width or min(terrain.grid.size[axis] for axis in axes) / 8
+    layers = dict(old_layers)
     for axis in axes:
         wraps = (bool(axis and 0 in axes), False)  # along an edge, only what is already blended
         terrain = replace(terrain, wraps=wraps)
         terrain = replace(terrain, heights=seams.blended_heights(terrain, axis, width))
-    rises = (terrain.heights - before.heights).ravel()[samples] * (samples >= 0)
-    _raise_vertices(ground, rises / scale)
-    for attribute in mesh.color_attributes:
-        layer = _Layer(mesh, attribute, samples, terrain)
-        colours = layer.colours
-        for axis in axes:
-            colours = seams.blended_colours(terrain, colours, axis, width)
-        layer.write(attribute, colours)
+        for name, colours in layers.items():
+            layers[name] = seams.blended_colours(terrain, colours, axis, width)
+    rises = (terrain.heights - before.heights).ravel() / scale
+    ends = np.cumsum([len(part.local) for part in parts])
+    for part, samples in zip(parts, np.split(grid.match.samples, ends[:-1]), strict=True):
+        for name, colours in layers.items():
+            _repaint(part, samples, name, old_layers[name], colours)
+        _raise_vertices(part.obj, rises[samples] * (samples >= 0))
     return width

@@ -153,3 +153,25 @@ def test_other_refusals():
     kernel_objects.kernel_objects(zones.active_zone(bpy.context))[0].keyframe_insert('["radius"]')
     with pytest.raises(RuntimeError, match="animated"):
         ops.close_loop()
+
+
+def test_tiles_close_and_blend_as_one_terrain(tmp_path):
+    zone, _, _ = zone_with(terrain=False)
+    heights = hills(COLUMNS, ROWS, relief=1.0, wavelength=20)
+    add_terrain(zone, heights[:41])
+    add_terrain(zone, heights[40:], origin=(0, 40))
+    ops.close_loop()
+    ops.blend_edges()
+    assert read_level().zones[0].stack.kernels[0].radius == pytest.approx((ROWS - 1) / math.tau)
+    assert_seamless(tmp_path, 1)
+
+
+def test_a_free_form_terrain_closes_but_is_not_blended():
+    _, _, ground = level()
+    ground.data.vertices[COLUMNS * 5 + 3].co.x += 0.4
+    ops.close_loop()
+    assert wraps() == (False, True)
+    with pytest.raises(RuntimeError, match="even grid"):
+        ops.blend_edges()
+    ops.preset(preset="tunnel")
+    assert wraps() == (True, False)

@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from support.scenes import drawn_positions, logic_positions, zone_with
+from support.scenes import assert_drawn_under, drawn_positions, logic_positions, zone_with
 
 from curved_world_addon import api
 from curved_world_addon.authoring.presets import PRESETS
@@ -82,3 +82,13 @@ def test_a_zone_of_props_gets_a_terrain():
     ops.preset(preset="runner")
     [zone] = read_level().zones
     assert zone.terrain.grid.size == PRESETS["runner"].size
+
+
+def test_a_planet_is_shown_from_its_middle_wherever_the_camera_was(scene):
+    _, _, ground = zone_with()
+    bpy.ops.object.camera_add(location=(-40, -40, 5))
+    old = scene.camera = bpy.context.active_object
+    for _ in range(2):
+        ops.preset(preset="planet")
+    assert_drawn_under(read_level().zones[0].stack, ground)
+    assert (len(bpy.data.cameras), old.location[:]) == (2, (-40, -40, 5))

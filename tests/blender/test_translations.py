@@ -2,7 +2,7 @@
 
 from string import Formatter
 
-from support.ui_strings import catalogue, in_source, ui_strings
+from support.ui_strings import catalogue, in_source, ui_strings, untranslated_reasons
 
 
 def test_the_extractor_tells_text_from_names():
@@ -25,6 +25,10 @@ def test_all_text_has_a_translation(scene):
     assert {"Close the Loop", "Tolerance (m)", "Baking visibility", "Add a zone first"} <= shown
     missing = sorted(text for text in shown if not catalogue().get(text))
     assert not missing, "`python tests/support/ui_strings.py` lists these, ready to paste"
+
+
+def test_reasons_for_disabled_buttons_are_translated():
+    assert not untranslated_reasons(), "pass these through pgettext_rpt"
 
 
 def test_translations_keep_their_values():

@@ -108,6 +108,16 @@ def ui_strings():
     return {text for text in found if re.search("[A-Za-z]{2}", text)}
 
 
+def untranslated_reasons():
+    """Where a disabled button's reason is a bare literal, which Blender shows as it is."""
+    return [
+        f"{path.name}:{node.lineno}"
+        for path in (PACKAGE / "blender").rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if _called(node) == "poll_message_set" and _is_text(node.args[0])
+    ]
+
+
 def catalogue():
     return json.loads(CATALOGUE.read_bytes())
 

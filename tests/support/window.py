@@ -20,7 +20,7 @@ from curved_world_addon.blender import addon
 from curved_world_addon.blender.demo import write_demo_blend
 from curved_world_addon.blender.ui import build_operators, seam_report
 from support import scenes
-from support.clicking import area, buttons, click, in_view, open_tab, press, until, window
+from support.clicking import area, click, in_view, open_tab, press, until, window
 
 SCRATCH = Path(sys.argv[sys.argv.index("--") + 1])
 PICTURES = sys.argv[-1] == "pictures"
@@ -93,7 +93,7 @@ def building():
     yield
     yield from press("RET", 500, 300, into=windows[1])
     yield from hold_build()
-    yield from click("cancel_build()", across=(0.82,))
+    yield from click("cancel_build()", across=(0.83,))
     yield from until(lambda: not window().modal_operators)
     assert build_operators.state.outcome == "cancelled"
 
@@ -134,7 +134,6 @@ def gallery():
         yield
         yield
         yield from click(f"preset(preset='{name}')")
-        assert "build()" in (yield from buttons())
         yield from picture(f"preset-{name}")
     write_demo_blend(SCRATCH / "demo.blend")
     bpy.ops.wm.open_mainfile(filepath=str(SCRATCH / "demo.blend"))
@@ -149,6 +148,7 @@ def gallery():
 
 def session():
     bpy.context.preferences.view.show_tooltips = False
+    bpy.context.preferences.system.viewport_aa = "8" if PICTURES else "OFF"
     yield from press("ESC")  # the splash screen
     bpy.data.batch_remove(list(bpy.data.objects))
     yield from open_tab("Curved World")

@@ -73,16 +73,16 @@ class GroundEdit(Edit):
         has_mesh = any(obj.type == "MESH" for obj in zones.members(zones.active_zone(context)))
         return "" if has_mesh else "Add a terrain to this zone first"
 
-    def edit_ground(self, context: Any, zone: Any, ground: Any) -> None:
+    def edit_ground(self, context: Any, zone: Any, grounds: list[Any]) -> None:
         raise NotImplementedError
 
     def edit(self, context: Any, zone: Any) -> None:
-        from ..ground import find_ground
+        from ..terrain_objects import chosen_terrain
 
         to_object_mode(context)
-        if not (ground := find_ground(zone)):
-            raise InputError("This zone has no terrain. Select a grid, and press Use as Terrain.")
-        self.edit_ground(context, zone, ground)
+        if not (grounds := chosen_terrain(zone)):
+            raise InputError("This zone has no terrain. Select a mesh, and press Use as Terrain.")
+        self.edit_ground(context, zone, grounds)
 
 
 def wrapped(text: str, width: int) -> list[str]:

@@ -3,6 +3,7 @@
 # mypy: allow-subclassing-any
 
 import math
+from contextlib import suppress
 from typing import Any
 
 import bpy
@@ -39,6 +40,19 @@ def _lock_sculpting(context: Any) -> None:
         sculpt.lock_x = sculpt.lock_y = True
 
 
+def _centre_camera(scene: Any, centre: Vector, size: float) -> bool:
+    """A following zone is shown round the scene's camera. Adds one if that is far off centre."""
+    if not scene.camera or (scene.camera.matrix_world.translation - centre).xy.length < size / 8:
+        return False
+    name = pgettext_data("Player")
+    scene.camera = bpy.data.objects.new(name, bpy.data.cameras.new(name))
+    scene.camera.location = centre + Vector((0, 0, size / 8))
+    scene.camera.rotation_euler.x = math.radians(55)
+    scene.camera.data.clip_end = 20 * size
+    scene.collection.objects.link(scene.camera)
+    return True
+
+
 class CURVED_WORLD_OT_new_terrain(Edit):
     """Add a grid that is ready to sculpt and paint, in a new zone if this one has a terrain"""
 
@@ -73,7 +87,7 @@ class CURVED_WORLD_OT_new_terrain(Edit):
             context.scene, (width, depth), self.spacing * scale, self.relief * scale
         )
         _place_ground(context, zone, ground, "Zone")
-        view.show_ground(context, ground)
+        view.show_ground(context, [ground])
 
 
 class CURVED_WORLD_OT_preset(Edit):
@@ -105,19 +119,18 @@ class CURVED_WORLD_OT_preset(Edit):
 
     def edit(self, context: Any, zone: Any) -> None:
         from ...authoring.presets import PRESETS
-        from ..ground import find_ground, new_ground, read_ground
+        from ..ground import new_ground, read_ground
         from ..kernel_objects import add_kernel, kernel_objects
-        from ..terrain_objects import logic_space
+        from ..terrain_objects import chosen_terrain
 
         to_object_mode(context)
         preset, scale = PRESETS[self.preset], zones.metres_per_unit(context.scene)
-        ground = find_ground(zone) if zone and zone.is_editable else None
-        if not ground:
-            ground = new_ground(context.scene, preset.size, 1, preset.relief, preset.road)
+        grounds = chosen_terrain(zone, blockouts=False) if zone and zone.is_editable else []
+        if not grounds:
+            grounds = [new_ground(context.scene, preset.size, 1, preset.relief, preset.road)]
             name = next(item[1] for item in self.PRESETS if item[0] == self.preset)
-            zone = _place_ground(context, zone, ground, name)
-        with logic_space([ground]) as depsgraph:
-            terrain = read_ground(ground, depsgraph)
+            zone = _place_ground(context, zone, grounds[0], name)
+        terrain = read_ground(zone, grounds)
         kernels, following = preset.warp(terrain)
         for empty in kernel_objects(zone):
             remove_kernel(zone, empty)
@@ -128,14 +141,18 @@ class CURVED_WORLD_OT_preset(Edit):
         if following:
             options.draw_distance, options.wraps = following.draw_distance / scale, following.wraps
             options.tightest_radius = 0
+            centre = Vector(vars(kernels[0])["centre"]) / scale
+            if _centre_camera(context.scene, centre, min(terrain.grid.size) / scale):
+                self.report({"INFO"}, "The zone is shown round the camera, so there is a new one")
         context.scene.curved_world.blend = 1
         context.scene.curved_world.show_warp = True
 
         sync.sync_scene(context.scene)
         turn = terrain.grid.heading - math.pi / 2 * (terrain.grid.size[0] > terrain.grid.size[1])
         gaze = Matrix.Rotation(turn, 3, "Z") @ Vector(preset.gaze)
-        view.show_ground(context, ground, gaze)
-        seam_report.check(context, zone, ground)
+        view.show_ground(context, grounds, gaze)
+        with suppress(InputError):  # only a grid has edges to compare
+            seam_report.check(context, zone, grounds)
 
 
 class CURVED_WORLD_OT_work_on_terrain(GroundEdit):
@@ -155,9 +172,10 @@ class CURVED_WORLD_OT_work_on_terrain(GroundEdit):
     def description(cls, _context: Any, properties: Any) -> str:
         return pgettext_tip(next(item[2] for item in cls.MODES if item[0] == properties.mode))
 
-    def edit_ground(self, context: Any, _zone: Any, ground: Any) -> None:
+    def edit_ground(self, context: Any, _zone: Any, grounds: list[Any]) -> None:
         if self.mode == "OBJECT":
             return
+        ground = context.object if context.object in grounds else grounds[0]
         if not (ground.visible_get() and ground.data.is_editable):
             raise InputError("The terrain is hidden or linked. Show it, or make it local.")
         select_only(context, ground)

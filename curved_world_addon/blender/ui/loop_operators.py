@@ -3,10 +3,12 @@
 # mypy: allow-subclassing-any
 
 import math
+from contextlib import suppress
 from typing import Any
 
 from bpy.app.translations import pgettext_rpt
 
+from ...errors import InputError
 from .. import sync, zones
 from . import seam_report, view
 from .base import GroundEdit, ZonePanel, paragraph
@@ -21,13 +23,14 @@ class CURVED_WORLD_OT_close_loop(GroundEdit):
     bl_idname = "curved_world.close_loop"
     bl_label = "Close the Loop"
 
-    def edit_ground(self, context: Any, zone: Any, ground: Any) -> None:
+    def edit_ground(self, context: Any, zone: Any, grounds: list[Any]) -> None:
         from ..loops import close_loop
 
-        close_loop(zone, ground)
+        close_loop(zone, grounds)
         sync.sync_scene(context.scene)
-        seam_report.check(context, zone, ground)
-        view.show_ground(context, ground)
+        with suppress(InputError):  # a free-form terrain closes too
+            seam_report.check(context, zone, grounds)
+        view.show_ground(context, grounds)
 
 
 class CURVED_WORLD_OT_check_edges(GroundEdit):
@@ -37,8 +40,8 @@ class CURVED_WORLD_OT_check_edges(GroundEdit):
     bl_label = "Check Edges"
     bl_options = {"UNDO"}  # it may leave Sculpt Mode
 
-    def edit_ground(self, context: Any, zone: Any, ground: Any) -> None:
-        seam_report.check(context, zone, ground)
+    def edit_ground(self, context: Any, zone: Any, grounds: list[Any]) -> None:
+        seam_report.check(context, zone, grounds)
 
 
 class CURVED_WORLD_OT_blend_edges(GroundEdit):
@@ -52,12 +55,12 @@ class CURVED_WORLD_OT_blend_edges(GroundEdit):
         )
     }
 
-    def edit_ground(self, context: Any, zone: Any, ground: Any) -> None:
+    def edit_ground(self, context: Any, zone: Any, grounds: list[Any]) -> None:
         from ..loops import blend_edges
 
         scale = zones.metres_per_unit(context.scene)
-        self.width = blend_edges(zone, ground, self.width * scale) / scale
-        seam_report.check(context, zone, ground)
+        self.width = blend_edges(zone, grounds, self.width * scale) / scale
+        seam_report.check(context, zone, grounds)
 
 
 def describe(axis: int, seam: Any) -> str:

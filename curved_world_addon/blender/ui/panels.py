@@ -33,6 +33,29 @@ class CURVED_WORLD_UL_zones(bpy.types.UIList):
         return [self.bitflag_filter_item * (item in shown) for item in getattr(data, name)], []
 
 
+def _draw_build(layout: Any, context: Any) -> None:
+    state = build_operators.state
+    row = layout.row(align=True)
+    row.scale_y = 1.3
+    if state.job:
+        row.progress(factor=state.share, text=f"{pgettext_iface(state.stage)} {state.share:.0%}")
+        row.operator("curved_world.cancel_build", text="", icon="X")
+    else:
+        row.operator("curved_world.build", icon="EXPORT")
+    if state.outcome:
+        paragraph(layout, context, state.message, _OUTCOME_ICONS[state.outcome])
+
+
+class CURVED_WORLD_PT_top(ZonePanel):
+    # What is wanted at every step stays in view, however many panels are open.
+    bl_label = "Curved World"
+    bl_options = {"HIDE_HEADER"}
+
+    def draw(self, context: Any) -> None:
+        draw_switch(self.layout, context)
+        _draw_build(self.layout, context)
+
+
 def _draw_start(layout: Any) -> None:
     layout.label(text="Start from a preset")
     column = layout.column(align=True)
@@ -147,8 +170,8 @@ class CURVED_WORLD_PT_kernels(ZonePanel):
 
     def draw_header_preset(self, _context: Any) -> None:
         row = self.layout.row()
-        row.ui_units_x = 5
-        row.menu("CURVED_WORLD_MT_presets", icon="DOWNARROW_HLT")
+        row.ui_units_x = 4.6
+        row.menu("CURVED_WORLD_MT_presets", icon="PRESET")
 
     def draw(self, context: Any) -> None:
         from ..kernel_objects import kernel_objects
@@ -161,7 +184,6 @@ class CURVED_WORLD_PT_kernels(ZonePanel):
         if not empties:
             paragraph(layout, context, "Add a kernel to curve this zone.")
             return
-        draw_switch(layout, context)
         # As they were added: in the fixed order, a kernel could move while it is being dragged.
         for empty in empties:
             _draw_kernel(layout, context, empty)
@@ -191,25 +213,15 @@ class CURVED_WORLD_PT_build(Panel):
 
     def draw(self, context: Any) -> None:
         layout = self.layout
-        state = build_operators.state
         layout.prop(context.scene.curved_world, "output", text="", placeholder="Output folder")
-        row = layout.row(align=True)
-        row.scale_y = 1.4
-        if state.job:
-            row.progress(
-                factor=state.share, text=f"{pgettext_iface(state.stage)} {state.share:.0%}"
-            )
-            row.operator("curved_world.cancel_build", text="", icon="X")
-        else:
-            row.operator("curved_world.build", icon="EXPORT")
-        if state.outcome:
-            paragraph(layout, context, state.message, _OUTCOME_ICONS[state.outcome])
-        for note in state.notes:
+        _draw_build(layout, context)
+        for note in build_operators.state.notes:
             paragraph(layout, context, note)
 
 
 CLASSES = (
     CURVED_WORLD_UL_zones,
+    CURVED_WORLD_PT_top,
     CURVED_WORLD_PT_zones,
     CURVED_WORLD_PT_terrain,
     CURVED_WORLD_PT_kernels,

@@ -22,10 +22,9 @@ _MARK_COLOUR = (1.0, 0.1, 0.6, 1.0)
 
 @dataclass
 class _Report:
-    #: The `session_uid` of the zone, of its terrain and of that one's mesh.
+    #: The `session_uid` of the zone, and those of its terrain's objects and meshes.
     zone: int
-    ground: int
-    mesh: int
+    watched: set[int]
     grid: Grid
     seams: list[Seam]
     batches: dict[Any, Any] = field(default_factory=dict)
@@ -84,11 +83,10 @@ def _expire(*_: Any) -> None:
 def _after_update(_scene: Any, depsgraph: Any) -> None:
     for update in depsgraph.updates:
         block = update.id.original
-        if _report and block.session_uid == _report.ground:
-            changed = update.is_updated_transform or block.mode != "OBJECT"
-        else:
-            changed = _report and block.session_uid == _report.mesh
-        if changed:
+        if not (_report and block.session_uid in _report.watched):
+            continue
+        # An object's own geometry also changes with every kernel.
+        if block.id_type == "MESH" or update.is_updated_transform or block.mode != "OBJECT":
             _expire()
 
 
@@ -116,16 +114,16 @@ def forget() -> None:
         bpy.app.timers.unregister(_tidy)
 
 
-def check(context: Any, zone: Any, ground: Any) -> None:
+def check(context: Any, zone: Any, grounds: list[Any]) -> None:
     from ..loops import compare_edges
 
     global _report, _drawing
     forget()
-    grid, seams = compare_edges(ground)
+    grid, seams = compare_edges(zone, grounds)
     context.view_layer.update()  # what is pending is no change to the terrain as just read
     _drawing = bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW")
-    identities = zone.session_uid, ground.session_uid, ground.data.session_uid
-    _report = _Report(*identities, grid, seams)
+    watched = {block.session_uid for obj in grounds for block in (obj, obj.data)}
+    _report = _Report(zone.session_uid, watched, grid, seams)
     for event, handler in _handlers():
         event.append(handler)
     for area in context.screen.areas if context.screen else ():

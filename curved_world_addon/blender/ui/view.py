@@ -25,16 +25,19 @@ def frame(spaces: Iterable[Any], centre: Sequence[float], size: float) -> None:
         view.view_distance = 1.5 * size * space.lens / 50
 
 
-def show_ground(context: Any, ground: Any, gaze: Sequence[float] | None = None) -> None:
+def show_ground(context: Any, grounds: list[Any], gaze: Sequence[float] | None = None) -> None:
     """Frames a terrain as it is drawn in every 3D view, along `gaze`, with its painted colours."""
-    from ..terrain_objects import world_corners
+    import numpy as np
 
-    corners = world_corners(ground.evaluated_get(context.evaluated_depsgraph_get()))
+    from ..terrain.choosing import world_corners
+
+    depsgraph = context.evaluated_depsgraph_get()
+    corners = np.concatenate([world_corners(obj.evaluated_get(depsgraph)) for obj in grounds])
     low, high = Vector(corners.min(axis=0)), Vector(corners.max(axis=0))
     spaces = view_spaces(window.screen for window in context.window_manager.windows)
     frame(spaces, (low + high) / 2, 0.8 * (high - low).length)
     for space in spaces:
-        if ground.data.color_attributes and space.shading.color_type == "MATERIAL":
+        if grounds[0].data.color_attributes and space.shading.color_type == "MATERIAL":
             space.shading.color_type = "VERTEX"
         if gaze:
             space.region_3d.view_perspective = "PERSP"

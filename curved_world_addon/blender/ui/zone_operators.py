@@ -4,7 +4,6 @@
 
 from typing import Any
 
-import bpy
 from bpy.app.translations import pgettext_tip
 from bpy.props import EnumProperty, IntProperty
 
