@@ -155,7 +155,10 @@ def test_a_saved_file_animates_without_the_add_on_or_auto_run(tmp_path):
 
 def test_the_group_is_small_tidy_and_needs_no_python():
     zone, _, _ = zone_with(Bend(50))
-    assert sum(node.type == "MATH" for node in zone.curved_world.node_group.nodes) <= 9
+    assert len(zone.curved_world.node_group.nodes) <= 10
+    for name in ("Few Nodes", "Position"):
+        nodes = bpy.data.node_groups[f".Zone Warp: {name}"].nodes
+        assert sum(node.type == "MATH" for node in nodes) <= 8
     zone_with(Bend(50, start=1, ease=2, end=9), Spherify(30, range=5), Torus(90, 30))
     for tree in bpy.data.node_groups:
         drivers = tree.animation_data.drivers if tree.animation_data else ()

@@ -15,7 +15,13 @@ def _depth(obj: Any) -> int:
     return 1 + _depth(obj.parent) if obj.parent else 0
 
 
+def _ready(linked: Any) -> None:
+    """Blender 5 cannot save an override of our settings unless the linked original has them too."""
+    linked.curved_world.is_our_override = False
+
+
 def _override(block: Any) -> None:
+    _ready(block)
     made = block.override_create(remap_local_usages=True)
     if made:
         made.curved_world.is_our_override = True
@@ -28,6 +34,9 @@ def override_linked(local_zones: Iterable[Any]) -> None:
         while part := next((c for c in zones.own_collections(zone) if _is_new(c, seen)), None):
             seen.add(part)
             _override(part)
+        for block in (*zones.own_collections(zone), *zones.members(zone)):
+            if block.override_library and block.override_library.reference:
+                _ready(block.override_library.reference)
         linked = [obj for obj in zones.members(zone) if _is_new(obj, ())]
         # Children first, so that each is pointed at its parent's override when that is made.
         for obj in sorted(linked, key=_depth, reverse=True):

@@ -107,15 +107,14 @@ def give_modifier(obj: Any, group: Any, plan: Plan) -> None:
         modifier.show_viewport = bool(obj.pop(_SUSPENDED, False))
         if not modifier.show_viewport:
             obj[_SUSPENDED] = True
-    upright = plan.mode == "DEFORM" and obj.curved_world.follow == "AUTO" and obj.type != "EMPTY"
     anchor = None if plan.anchor == obj else plan.anchor
-    values = {
-        "Way": WAYS.index("UPRIGHT_INSTANCES" if upright else plan.mode),
-        "Anchored": bool(anchor),
-        "Anchor": anchor,
-        "Span": _span(obj) if plan.mode == "DEFORM" else UNKNOWN_SPAN,
-        "Dense": obj.type == "MESH" and len(obj.data.vertices) > _DENSE,
-    }
+    span = _span(obj) if plan.mode == "DEFORM" else UNKNOWN_SPAN
+    way = f"{plan.mode}_ANCHORED" if anchor else plan.mode
+    if span < UNKNOWN_SPAN and len(obj.data.vertices) < _DENSE:
+        way = "SMALL"
+    elif way == "DEFORM" and obj.curved_world.follow == "AUTO" and obj.type != "EMPTY":
+        way = "UPRIGHT"
+    values = {"Way": WAYS.index(way), "Anchor": anchor, "Span": span}
     for socket, held in inputs(modifier):
         if socket.name in values:
             assign(held, value=values[socket.name])

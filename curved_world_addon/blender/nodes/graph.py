@@ -52,6 +52,7 @@ class Graph:
     def __init__(self, tree: Any) -> None:
         self.tree = tree
         self._frame = None
+        self._collapsed: set[Any] = set()
 
     def begin(self, label: str) -> Any:
         """Opens the first frame, and gives the group's inputs."""
@@ -61,6 +62,9 @@ class Graph:
     def finish(self, *results: Any) -> Any:
         """Connects the group's outputs, and gives the tree, laid out."""
         self.node("NodeGroupOutput", *results)
+        nodes = self.tree.nodes
+        nodes.foreach_set("hide", [node in self._collapsed for node in nodes])
+        nodes.foreach_set("select", [False] * len(nodes))
         arrange(self.tree)
         return self.tree
 
@@ -68,7 +72,6 @@ class Graph:
         """Puts the nodes that follow in a new frame."""
         self._frame = self.tree.nodes.new("NodeFrame")
         self._frame.label = label
-        self._frame.select = False
 
     def node(
         self, kind: str, *values: Any, named: Mapping[str, Any] | None = None, **options: Any
@@ -76,7 +79,8 @@ class Graph:
         """A new node. `values` fill its inputs in order, and `named` fills them by name."""
         node = self.tree.nodes.new(kind)
         node.parent = self._frame
-        node.select = False
+        if options.pop("hide", False):
+            self._collapsed.add(node)
         for option, value in options.items():
             if hasattr(node, option):
                 setattr(node, option, value)
@@ -146,7 +150,7 @@ class Graph:
             value.drive(socket)
         elif isinstance(value, bpy.types.NodeSocket):
             self.tree.links.new(value, socket)
-        else:
+        elif socket.default_value != value:
             socket.default_value = value
 
     def run(self, outputs: Sequence[Scalar], inputs: Mapping[str, Any]) -> list[Any]:
@@ -158,6 +162,13 @@ class Graph:
         def operate(step: Step, arguments: list[Any]) -> Any:
             if uniform := combined(str(step.name), arguments):
                 return uniform
+            by_uniform = step.name == "div" and isinstance(arguments[1], Uniform)
+            if (
+                by_uniform
+                and readers[step] == 1
+                and (inverse := combined("div", [1.0, arguments[1]]))
+            ):
+                return _Product([arguments[0], inverse])
             if step.name == "mul" and readers[step] == 1:
                 return _Product(arguments)
             if step.name == "add":

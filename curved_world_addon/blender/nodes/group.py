@@ -1,7 +1,8 @@
 """A zone's node group.
 
-A plain mesh with short faces takes one Set Position. All else goes through the groups inside,
-which cost nothing until they are used. Those that a kernel's change leaves valid are kept.
+A small, plain mesh with short faces takes one Set Position, and all else goes through Follow.
+Blender 4.5 goes over this group's inputs and drivers for every object at every change, so it has
+few of either. The groups inside that a kernel's change leaves valid are kept.
 """
 
 from __future__ import annotations
@@ -16,8 +17,9 @@ from .drivers import Uniform, Variable
 from .graph import Graph, new_tree
 from .stages import (
     Stage,
+    few_nodes_group,
+    limits_group,
     position_group,
-    position_in_few_nodes,
     safe_length,
     stage_group,
     warp_group,
@@ -25,16 +27,14 @@ from .stages import (
 from .ways import OBJECT_INPUTS, follow_group
 
 #: Raise this when the same kernels should give different nodes, and saved groups are replaced.
-_VERSION = 2
+_VERSION = 3
 _ROLE = "role"
-#: Span bounds a plain mesh's longest chord, and is UNKNOWN_SPAN for all other geometry.
-_INPUTS = OBJECT_INPUTS | {"Span": "Float", "Dense": "Bool"}
 UNKNOWN_SPAN = 2.0**100
 
 
 def new_group(name: str) -> Any:
     """A zone's group, which `update` fills."""
-    tree = new_tree(name, _INPUTS, {"Geometry": "Geometry"})
+    tree = new_tree(name, OBJECT_INPUTS, {"Geometry": "Geometry"})
     for socket in tree.interface.items_tree:
         socket.hide_in_modifier = socket.name != "Geometry"
     tree.interface.items_tree["Span"].default_value = UNKNOWN_SPAN
@@ -68,7 +68,10 @@ def remove_unused(groups: Iterable[Any]) -> None:
 
 
 def _is_built_from(tree: Any, stages: Sequence[Stage]) -> bool:
-    curves = tree.animation_data.drivers if tree.animation_data else ()
+    """Names could match while the objects differ, so this also looks at what the drivers read."""
+    inner = (node.node_tree for node in tree.nodes if node.type == "GROUP" and node.node_tree)
+    driven = next((group for group in inner if group.get(_ROLE) == "few"), tree)
+    curves = driven.animation_data.drivers if driven.animation_data else ()
     owners = {v.targets[0].id for curve in curves for v in curve.driver.variables}
     objects = {owner for owner in owners if not isinstance(owner, bpy.types.NodeTree)}
     wanted = {obj for stage in stages for obj in (stage.empty, stage.over)}
@@ -91,19 +94,23 @@ def _inner_groups(tree: Any, stages: Sequence[Stage], old: Sequence[Any]) -> dic
             link[GROUP_MARK], link[_ROLE] = _signature([stage]), "stage"
         links.append(link)
     groups = {
+        "few": few_nodes_group(f"{prefix}Few Nodes", tree, stages),
+        "limits": limits_group(f"{prefix}Limits", tree, stages),
         "position": position_group(f"{prefix}Position", tree, stages),
         "warp": warp_group(f"{prefix}Warp", links),
     }
     for part in old:
         role = part.get(_ROLE)
-        if role in ("position", "warp"):
+        if role in ("few", "limits", "position", "warp"):
             name = part.name
             part.user_remap(groups[role])
             part.name, groups[role].name = "Old", name
         elif role == "follow":
             groups[role] = part
     if "follow" not in groups:
-        groups["follow"] = follow_group(prefix, groups["position"], groups["warp"])
+        groups["follow"] = follow_group(
+            prefix, groups["position"], groups["warp"], groups["limits"]
+        )
     for role, group in groups.items():
         group[_ROLE] = role
     return groups
@@ -117,18 +124,12 @@ def _fill(tree: Any, stages: Sequence[Stage]) -> None:
     if stages:
         groups = _inner_groups(tree, stages, old)
         given = graph.begin("Object")
-        few = position_in_few_nodes(graph, stages)
-        dense = graph.call(groups["position"])[0]
-        position = graph.switch(given["Dense"], few, dense, "Many Vertices", "VECTOR")
-        plain = graph.placed(given["Geometry"], position)
-        numbers = [Uniform.of(name, tree) for name in (TOLERANCE, EDITING)]
-        blend = Variable(BLEND, tree)
-        curved = Uniform(f"{BLEND} > 0", (blend,))
-        settings = numbers[0], safe_length(graph, stages), curved, numbers[1]
-        other = graph.call(groups["follow"], *given[: len(OBJECT_INPUTS)], *settings)[0]
-        shown = Uniform(f"({BLEND} > {EDITING})", (blend, *numbers[1].variables))
-        is_plain = graph.math("LESS_THAN", given["Span"], safe_length(graph, stages, shown))
-        graph.finish(graph.switch(is_plain, other, plain, "Short Faces"))
+        plain = graph.placed(given["Geometry"], graph.call(groups["few"])[0])
+        shown = Uniform(f"({BLEND} > {EDITING})", (Variable(BLEND, tree), Variable(EDITING, tree)))
+        span = graph.math("MULTIPLY_ADD", given["Way"], UNKNOWN_SPAN, given["Span"])
+        is_plain = graph.math("LESS_THAN", span, safe_length(graph, tree, stages, shown))
+        other = graph.call(groups["follow"], *given[: len(OBJECT_INPUTS)])[0]
+        graph.finish(graph.switch(is_plain, other, plain, "Small and Plain"))
     else:
         graph.finish(graph.begin("No Kernels")["Geometry"])
     tree[GROUP_MARK] = _signature(stages)

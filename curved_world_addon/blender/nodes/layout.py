@@ -16,23 +16,29 @@ def _height(node: Any) -> float:
 
 def arrange(tree: Any) -> None:
     """Every node must be in a frame. Each goes just left of the first node that reads it."""
-    readers = defaultdict(list)
+    frames: dict[Any, dict[Any, list[Any]]] = defaultdict(dict)
+    for node in tree.nodes:
+        if node.parent:
+            frames[node.parent][node] = []
     for link in tree.links:
         if link.from_node.parent == link.to_node.parent:
-            readers[link.from_node].append(link.to_node)
+            frames[link.from_node.parent][link.from_node].append(link.to_node)
     left = 0.0
-    for frame in (node for node in tree.nodes if node.type == "FRAME"):
-        nodes = {node: readers[node] for node in tree.nodes if node.parent == frame}
+    places: dict[Any, tuple[float, float]] = {}
+    for readers in frames.values():
         depth: dict[Any, int] = {}
         columns = defaultdict(list)
-        for node in TopologicalSorter(nodes).static_order():
-            depth[node] = max((depth[reader] + 1 for reader in nodes[node]), default=0)
+        for node in TopologicalSorter(readers).static_order():
+            depth[node] = max((depth[reader] + 1 for reader in readers[node]), default=0)
             columns[depth[node]].append(node)
         for number in range(len(columns)):
             # Level with its readers, which keeps links from crossing.
-            column = sorted(columns[number], key=lambda n: -sum(r.location.y for r in nodes[n]))
-            top = sum(map(_height, column)) / 2
-            for node in column:
-                node.location = (left + (len(columns) - 1 - number) * _COLUMN, top)
-                top -= _height(node)
+            column = sorted(columns[number], key=lambda n: -sum(places[r][1] for r in readers[n]))
+            heights = list(map(_height, column))
+            top = sum(heights) / 2
+            for node, height in zip(column, heights, strict=True):
+                places[node] = (left + (len(columns) - 1 - number) * _COLUMN, top)
+                top -= height
         left += len(columns) * _COLUMN + _FRAME_GAP
+    # All at once, since Blender goes over the whole tree after each single write.
+    tree.nodes.foreach_set("location", [v for n in tree.nodes for v in places.get(n, (0.0, 0.0))])

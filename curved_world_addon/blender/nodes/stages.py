@@ -15,7 +15,7 @@ from ...warp.derivatives import jacobian_columns
 from ...warp.expression import POSITION, Expr, Program, Scalar, less, maximum, minimum, sqrt
 from ...warp.kernels import Bend, Kernel, Spherify
 from ..kernel_objects import animated_paths
-from ..zones import BLEND, LEAST_BLEND, TOLERANCE
+from ..zones import BLEND, EDITING, LEAST_BLEND, TOLERANCE
 from .drivers import Uniform, Variable
 from .graph import Graph, new_tree
 
@@ -89,26 +89,30 @@ def _components(graph: Graph, vector: Any) -> dict[str, Any]:
     return dict(zip("xyz", outputs, strict=True))
 
 
-def position_in_few_nodes(graph: Graph, stages: Sequence[Stage]) -> Any:
+def few_nodes_group(name: str, root: Any, stages: Sequence[Stage]) -> Any:
     """The warped position in the object's space, with one matrix between each two formulas."""
+    graph = Graph(new_tree(name, {}, {"Position": "Vector"}))
+    graph.section("Object")
     own = space = graph.own_matrix()
     point = graph.position()
     for stage in stages:
         graph.section(stage.empty.name)
-        frame = stage.frame(graph, graph.tree)
+        frame = stage.frame(graph, root)
         entry = graph.product(graph.inverse(frame), space)
-        inputs = stage.uniforms(graph.tree) | _components(graph, graph.moved(point, entry))
+        inputs = stage.uniforms(root) | _components(graph, graph.moved(point, entry))
         point = graph.value("ShaderNodeCombineXYZ", *graph.run(stage.formula(), inputs))
         space = frame
     graph.section("Result")
     back = graph.inverse(entry) if len(stages) == 1 else graph.product(graph.inverse(own), space)
-    return graph.moved(point, back)
+    return graph.finish(graph.moved(point, back))
 
 
 def _displacement(result: Scalar, axis: Expr) -> tuple[Scalar, bool]:
     """How far a coordinate moves, and whether that is to be negated."""
     if isinstance(result, Expr) and result.name in ("add", "sub") and result.arguments[0] is axis:
         return result.arguments[1], result.name == "sub"
+    if isinstance(result, Expr) and result.name == "mul" and result.arguments[0] is axis:
+        return axis * (result.arguments[1] - 1), False
     return result - axis, False
 
 
@@ -185,14 +189,14 @@ def warp_group(name: str, links: Sequence[Any]) -> Any:
     return graph.finish(*state)
 
 
-def safe_length(graph: Graph, stages: Sequence[Stage], scale: Uniform | float = 1.0) -> Any:
+def safe_length(graph: Graph, root: Any, stages: Sequence[Stage], scale: Any = None) -> Any:
     """`scale` times a length up to which no chord sags by the tolerance, so none need be measured.
 
     Sag is length² / 8 times a second derivative, which is taken as 4 / radius to allow for height
     and for stretch by other kernels. A dome's fade, and the crease at a bend's start, need more.
     """
-    inputs: dict[str, Any] = {TOLERANCE: Uniform.of(TOLERANCE, graph.tree), "scale": scale}
-    radii = []
+    inputs: dict[str, Any] = {TOLERANCE: Uniform.of(TOLERANCE, root), "scale": scale}
+    radii: list[Scalar] = []
     for stage in stages:
         plain = getattr(stage.kernel, "is_plain", not stage.kernel.is_local)
         for key in stage.kernel.radius_names:
@@ -200,6 +204,17 @@ def safe_length(graph: Graph, stages: Sequence[Stage], scale: Uniform | float = 
             text = f"abs({name})" if plain else f"abs({name}/4)"
             inputs[name] = Uniform(text, (Variable(name, stage.empty, key=key),))
             radii.append(Expr(name))
-    tightest = reduce(minimum, radii[1:], radii[0] * 1.0)
+    tightest = reduce(minimum, radii)
     length = sqrt(tightest * Expr(TOLERANCE) * (2 / len(radii)))
-    return graph.run([length * Expr("scale") if scale != 1.0 else length], inputs)[0]
+    return graph.run([length * Expr("scale") if scale else length], inputs)[0]
+
+
+def limits_group(name: str, root: Any, stages: Sequence[Stage]) -> Any:
+    outputs = {"Tolerance": "Float", "Safe Length": "Float", "Curved": "Bool"}
+    graph = Graph(new_tree(name, {}, outputs))
+    graph.section("Limits")
+    viewport = graph.value("GeometryNodeIsViewport")
+    paused = graph.math("MULTIPLY", Uniform.of(EDITING, root), viewport)
+    curved = graph.math("GREATER_THAN", Uniform.of(BLEND, root), paused)
+    lengths = Uniform.of(TOLERANCE, root), safe_length(graph, root, stages)
+    return graph.finish(*(graph.math("ABSOLUTE", length) for length in lengths), curved)

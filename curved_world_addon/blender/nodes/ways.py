@@ -5,10 +5,11 @@ from typing import Any
 from .graph import Graph, new_tree
 from .subdivision import WARPED, subdivision_group, with_free_normals, without
 
-#: The values of a modifier's Way input. UPRIGHT_INSTANCES deforms all but instances.
-WAYS = ("UPRIGHT_INSTANCES", "DEFORM", "RIGID", "POSITION")
-#: What a modifier tells the groups about its object.
-OBJECT_INPUTS = {"Geometry": "Geometry", "Way": "Int", "Anchored": "Bool", "Anchor": "Object"}
+#: The values of a modifier's Way input. SMALL is a plain mesh with few vertices, UPRIGHT deforms all
+#: but instances, and a rigid way that is ANCHORED stands on the Anchor's origin.
+WAYS = ("SMALL", "UPRIGHT", "DEFORM", "RIGID", "RIGID_ANCHORED", "POSITION_ANCHORED", "POSITION")
+#: What a modifier tells the groups. Span bounds a plain mesh's longest chord, and is huge otherwise.
+OBJECT_INPUTS = {"Geometry": "Geometry", "Way": "Int", "Anchor": "Object", "Span": "Float"}
 _LIMITS = {"Tolerance": "Float", "Safe Length": "Float"}
 _GEOMETRY = {"Geometry": "Geometry"}
 _MOST_CUTS = 4096  # in one segment of a curve
@@ -24,6 +25,7 @@ def _stand_group(name: str, warp: Any) -> Any:
     """The rigid move, in the object's space, that stands a world point on the warped ground."""
     graph = Graph(new_tree(name, {"Point": "Vector", "Turn": "Bool"}, {"Move": "Matrix"}))
     given = graph.begin("Stand")
+    here = graph.value("FunctionNodeCombineTransform", given["Point"])
     warped = graph.call(warp, given["Point"])
     up, forward = (graph.turned(axis, warped["Jacobian"]) for axis in ((0, 0, 1), (0, 1, 0)))
     upright = graph.value(
@@ -31,7 +33,6 @@ def _stand_group(name: str, warp: Any) -> Any:
     )
     turn = graph.switch(given["Turn"], (0, 0, 0), upright, "Upright", "ROTATION")
     there = graph.value("FunctionNodeCombineTransform", warped["Position"], turn)
-    here = graph.value("FunctionNodeCombineTransform", given["Point"])
     own = graph.own_matrix()
     # Differences of position first, which keeps precision far from the origin.
     before = graph.product(graph.inverse(here), own)
@@ -94,9 +95,11 @@ def _rigid_group(name: str, stand: Any) -> Any:
     graph = Graph(new_tree(name, OBJECT_INPUTS, _GEOMETRY))
     given = graph.begin("Rigid")
     itself = graph.value("GeometryNodeSelfObject")
-    anchor = graph.switch(given["Anchored"], itself, given["Anchor"], "Anchor", "OBJECT")
+    anchored = graph.math("COMPARE", given["Way"], WAYS.index("RIGID_ANCHORED") + 0.5, 0.6)
+    anchor = graph.switch(anchored, itself, given["Anchor"], "Anchor", "OBJECT")
     origin = graph.node("GeometryNodeObjectInfo", anchor, hide=True).outputs["Location"]
-    move = graph.call(stand, origin, graph.math("LESS_THAN", given["Way"], WAYS.index("POSITION")))
+    turn = graph.math("LESS_THAN", given["Way"], WAYS.index("POSITION_ANCHORED"))
+    move = graph.call(stand, origin, turn)
     flat = given["Geometry"]
     freed = with_free_normals(graph, flat)
     flat = graph.switch(_has_authored_normals(graph, flat), flat, freed, "Authored Normals")
@@ -104,19 +107,22 @@ def _rigid_group(name: str, stand: Any) -> Any:
     return graph.finish(moved.outputs[0])
 
 
-def follow_group(prefix: str, position: Any, warp: Any) -> Any:
-    """Any geometry in any way, from a zone's `position_group` and `warp_group`."""
-    inputs = OBJECT_INPUTS | _LIMITS | {"Curved": "Bool", "Editing": "Bool"}
-    graph = Graph(new_tree(f"{prefix}Follow", inputs, _GEOMETRY))
+def follow_group(prefix: str, position: Any, warp: Any, limits: Any) -> Any:
+    """Any geometry in any way, from a zone's `position_group`, `warp_group` and `limits_group`."""
+    graph = Graph(new_tree(f"{prefix}Follow", OBJECT_INPUTS, _GEOMETRY))
     given = graph.begin("Follow")
     flat, way = given["Geometry"], given["Way"]
+    tolerance, safe_length, curved = graph.call(limits)
     stand = _stand_group(f"{prefix}Stand", warp)
-    real = graph.switch(way, flat, graph.value("GeometryNodeRealizeInstances", flat), "Instances")
-    limits = [given[name] for name in _LIMITS]
-    deformed = graph.call(_deform_group(prefix, position, warp, stand), real, *limits)[0]
+    realized = graph.value("GeometryNodeRealizeInstances", flat)
+    bends_all = graph.math("GREATER_THAN", way, WAYS.index("UPRIGHT"))
+    real = graph.switch(bends_all, flat, realized, "Bend Instances")
+    deform = _deform_group(prefix, position, warp, stand)
+    measured = graph.call(deform, real, tolerance, safe_length)[0]
+    plain = graph.placed(flat, graph.call(position)[0])
+    is_plain = graph.math("LESS_THAN", given["Span"], safe_length)
+    deformed = graph.switch(is_plain, measured, plain, "Short Faces")
     rigid = graph.call(_rigid_group(f"{prefix}Rigid", stand), *given[: len(OBJECT_INPUTS)])[0]
     is_rigid = graph.math("GREATER_THAN", way, WAYS.index("DEFORM"))
     warped = graph.switch(is_rigid, deformed, rigid, "Rigid")
-    paused = graph.math("MULTIPLY", given["Editing"], graph.value("GeometryNodeIsViewport"))
-    curved = graph.math("GREATER_THAN", given["Curved"], paused)
     return graph.finish(graph.switch(curved, flat, warped, "Curved"))

@@ -207,8 +207,9 @@ def test_linked_assets_bend_after_a_reload_and_are_links_again_on_leaving(tmp_pa
 
     assert_drawn_under(BENT, the_prop())
     the_prop().curved_world.follow = "POSITION"
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "level.blend"))
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "level.blend"))
+    for _ in range(2):
+        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "level.blend"))
+        bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "level.blend"))
     assert_same_points(drawn_points(the_prop()), CORNERS + BENT.warp((4, 9, 1)))
     bpy.ops.curved_world.remove_zone()
     assert the_prop().library
