@@ -95,7 +95,7 @@ def plan(
     steps = np.array([*np.divide(grid.spacing, per_cell), step])
     coding = Coding.of(terrain, np.array([*grid.origin, 0.0]), steps)
     extent = grid.cells[0] * per_cell, grid.cells[1] * per_cell
-    borders = Borders(layout.chunk_cells * per_cell, extent, terrain.wraps)
+    borders = Borders(min(layout.chunk_cells * per_cell, max(extent)), extent, terrain.wraps)
     return Job(layout, stack, fixed, roaming, coding, borders, step * stretch)
 
 
