@@ -41,7 +41,7 @@ def pack_mesh(mesh: Mesh, error: float = 0.0) -> bytes:
     ]
     # Vertices come in the order of first use, so most corners are the next one or just before it.
     corners = mesh.triangles.ravel()
-    unused = np.maximum.accumulate(np.append(-1, corners[:-1])) + 1
+    unused = np.maximum.accumulate(np.insert(corners[:-1], 0, -1)) + 1
     parts = [b"".join(header)]
     for values in (*differences(mesh.vertices.T), unused - corners):
         parts += pack_stream(values)
