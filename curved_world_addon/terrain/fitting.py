@@ -16,6 +16,7 @@ from ..warp.stack import WarpStack
 from .closing import close, with_dome_images
 from .freeform import fitting as mesh_fitting
 from .freeform.source import MeshTerrain
+from .freeform.surfaces import highest
 from .heightfield import Heightfield, cells_touching
 from .roaming import local_part, places_in_view, tightest_part
 
@@ -58,19 +59,27 @@ def _fit_following(zone: ZoneSource, following: Following) -> tuple[ZoneSource, 
     return replace(zone, stack=stack, terrain=terrain), _seam_notes(terrain)
 
 
+def _seam_step(terrain: Terrain, axis: int) -> float:
+    """The greatest difference in height between the two edges that meet along an axis."""
+    if isinstance(terrain, Heightfield):
+        return float(np.abs(terrain.seam_steps(axis)).max())
+    cells = np.zeros((2, terrain.grid.cells[1 - axis] + 1, 2))
+    cells[1, :, axis], cells[:, :, 1 - axis] = terrain.grid.cells[axis], np.arange(cells.shape[1])
+    edges = highest(
+        terrain.positions, terrain.triangles, terrain.grid.to_logic(cells).reshape(-1, 2)
+    )
+    return float(np.nanmax(np.abs(np.subtract(*edges.reshape(2, -1))), initial=0))
+
+
 def _seam_notes(terrain: Terrain) -> list[str]:
     notes = []
     for axis in np.flatnonzero(terrain.wraps).tolist():
-        step = np.abs(terrain.seam_steps(axis)).max() if isinstance(terrain, Heightfield) else 0
-        edges = "south and north" if axis else "west and east"
-        notes.append(
-            f"The level closes: its {edges} edges meet"
-            + (
-                f", with a step of up to {step:.2f} m that skirts cover."
-                if step > _SEAM_STEP
-                else "."
-            )
-        )
+        text = f"The level closes: its {'south and north' if axis else 'west and east'} edges meet"
+        if (step := _seam_step(terrain, axis)) > _SEAM_STEP:
+            covered = isinstance(terrain, Heightfield)
+            text += f", with a step of up to {step:.2f} m that "
+            text += "skirts cover" if covered else "stays open. Make the two edges match"
+        notes.append(f"{text}.")
     return notes
 
 

@@ -45,7 +45,7 @@ class Layout:
     def next_chunk(
         self, index: tuple[int, int], axis: int, wraps: tuple[bool, bool]
     ) -> tuple[tuple[int, int], bool]:
-        """The chunk to the east (axis 0) or north, perhaps off the map; and if it is over a seam."""
+        """The chunk to the east (axis 0) or north, perhaps off the map; and if over a seam."""
         seam = wraps[axis] and index[axis] + 1 == self.chunk_counts[axis]
         step = 0 if seam else index[axis] + 1
         return ((index[0], step) if axis else (step, index[1])), seam

@@ -73,3 +73,8 @@ def test_a_mesh_in_a_following_zone(tmp_path):
 def test_a_fold_in_a_tower_is_refused(tmp_path):
     with pytest.raises(api.InputError, match=r"folds the level inside out at \(.*, 60\)"):
         build(tmp_path, join([box((0, 0, -1), (50, 50, 0)), box((5, 5, 0), (9, 9, 60))]), bend=-30)
+
+
+def test_a_step_at_a_meshs_seam_is_named(tmp_path):
+    _, notes = build(tmp_path, sheet(2, 9, lambda u, v: (9 * u, 100 * v, 3 * v)), bend=50 / np.pi)
+    assert "step of up to 3.00 m that stays open" in notes[0]
