@@ -1,6 +1,7 @@
-"""The demo level: a closed ring world with a valley to run along, ridges and a dome."""
+"""The demo level: a closed ring world with a valley to run along, ridges, a dome and props."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from ..terrain.heightfield import Heightfield
 from ..warp.kernels import Bend, Spherify
 from . import properties, sync, zones
 from .background import Job
+from .demo_props import add_props
 from .kernel_objects import add_kernel
 from .terrain_objects import new_terrain_object
 from .ui import view
@@ -53,12 +55,16 @@ def _ramp(value: Floats, low: float, high: float) -> Floats:
     return share * share * (3 - 2 * share)
 
 
+def _path_x(y: Floats) -> Floats:
+    turn = math.tau * y / LENGTH
+    return 20 * np.sin(3 * turn) + 8 * np.sin(7 * turn)
+
+
 def _landscape() -> tuple[Floats, Floats]:
     """Heights (rows, columns), and their linear colours (rows, columns, 3)."""
     x = np.linspace(-WIDTH / 2, WIDTH / 2, WIDTH + 1)[None, :]
     y = np.linspace(-LENGTH / 2, LENGTH / 2, LENGTH + 1)[:, None]
-    turn = math.tau * y / LENGTH
-    from_path = np.abs(x - 20 * np.sin(3 * turn) - 8 * np.sin(7 * turn))
+    from_path = np.abs(x - _path_x(y))
     flank = _ramp(from_path, 12, 85) * (1 - 0.8 * _ramp(np.abs(x), 96, WIDTH / 2))
     ridges = sum(
         (1 - np.hypot(_waves(x, y, 150 / 2**octave, octave), 0.06)) * 0.42**octave
@@ -81,17 +87,27 @@ def _landscape() -> tuple[Floats, Floats]:
     return heights, colours
 
 
+def _principled(material: Any) -> Any:
+    return next(node for node in _node_tree(material).nodes if node.type == "BSDF_PRINCIPLED")
+
+
+def _matt(name: str, colour: Sequence[float]) -> Any:
+    material = bpy.data.materials.new(name)
+    inputs = _principled(material).inputs
+    material.diffuse_color = inputs["Base Color"].default_value = (*colour, 1)
+    inputs["Roughness"].default_value = 0.95
+    inputs["Specular IOR Level"].default_value = 0.1
+    return material
+
+
 def _paint(mesh: Any, colours: Floats) -> None:
     layer = mesh.color_attributes.new("Ground", "BYTE_COLOR", "POINT")
     opaque = np.pad(colours.reshape(-1, 3), ((0, 0), (0, 1)), constant_values=1)
     layer.data.foreach_set("color", opaque.astype(np.float32).ravel())
     mesh.color_attributes.active_color = layer
     mesh.color_attributes.render_color_index = 0
-    material = bpy.data.materials.new("Ground")
-    tree = _node_tree(material)
-    surface = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
-    surface.inputs["Roughness"].default_value = 0.95
-    surface.inputs["Specular IOR Level"].default_value = 0.1
+    material = _matt("Ground", colours.mean(axis=(0, 1)).tolist())
+    tree, surface = material.node_tree, _principled(material)
     source = tree.nodes.new("ShaderNodeVertexColor")
     source.layer_name = "Ground"
     source.location = surface.location - Vector((220, 0))
@@ -146,6 +162,7 @@ def run_task(path: str) -> int:
     zone.objects.link(ground)
     add_kernel(zone, Bend(-RADIUS, name="Ring Bend"))
     add_kernel(zone, Spherify(90, (10, _DOME_Y, 0), range=56, name="Dome"))
+    add_props(zone, terrain, _path_x, _matt)
     _light_and_view(scene)
     sync.sync_scene(scene)
     zones.activate(bpy.context, zone)

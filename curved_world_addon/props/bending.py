@@ -6,6 +6,7 @@ space, which costs the same however many triangles it has.
 """
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -13,14 +14,26 @@ from ..arrays import Floats, Ints
 from ..errors import InputError
 from ..terrain.freeform.indexing import distinct
 from ..terrain.freeform.subdivision import subdivide
-from ..terrain.roaming import Roaming, bound_roaming
+from ..terrain.roaming import Roaming
+from ..warp.derivatives import jacobian_columns
+from ..warp.evaluation import evaluate
+from ..warp.expression import Program
 from ..warp.intervals import may_crease
 from ..warp.stack import WarpStack
-from .model import Props, Surface
+from .model import Prop, Props, Surface, sorted_runs
 from .placing import CORNERS, blocks
 
 _CROWD = 32  # instances
-_CURVATURE_SAFETY = 1.4  # since it is sampled, at most a `detail_length` from where it counts
+#: Past this many, drawn only since a mesh is shared, each size of instance gets its own copy.
+#: Otherwise one cube scaled into a floor would subdivide every crate.
+_MOST_SPARE_TRIANGLES = 200_000
+_SAFETY = 1.5  # since derivatives are sampled, at most a `detail_length` from where they count
+
+
+@lru_cache(maxsize=8)
+def _squared_curvatures(stack: WarpStack) -> Program:
+    rates = [rate for axis in jacobian_columns(stack.trace()) for rate in jacobian_columns(axis)]
+    return Program([sum(entry * entry for entry in rate) for rate in rates])
 
 
 def _crowd_bound(
@@ -31,14 +44,17 @@ def _crowd_bound(
     if fixed.kernels:
         cells = (middles.T // (fixed.detail_length / 2)).astype(np.int64)
         around = np.vstack([CORNERS, [0, 0, 0]]) * min(reach, fixed.detail_length)
-        bound = bound_roaming(fixed, (middles[distinct(*cells)[0], None] + around).reshape(-1, 3))
-        stretch, curvature = bound.stretch, bound.curvature * _CURVATURE_SAFETY
+        places = (middles[distinct(*cells)[0], None] + around).reshape(-1, 3)
+        squares = evaluate(_squared_curvatures(fixed), places).max(axis=0)
+        curvature = np.sqrt(squares).reshape(3, 3) * _SAFETY
+        if roaming:
+            stretch = max(np.linalg.norm(fixed.jacobian(places), 2, axis=(1, 2)).max(), 1) * _SAFETY
     if roaming:  # the fixed kernels may have turned an edge any way before these meet it
         any_way = np.eye(3) * np.linalg.norm(roaming.curvature, 2) * stretch**2
         curvature = curvature * roaming.stretch + (any_way if fixed.kernels else roaming.curvature)
         crease = roaming.crease * stretch
-    sizes = np.abs(matrices[:, :, :3])
-    own = (sizes.swapaxes(1, 2) @ (curvature.astype(sizes.dtype) @ sizes)).max(axis=0)
+    columns = np.abs(np.ascontiguousarray(matrices[:, :, :3].T))
+    own = np.einsum("ipk,jpk->ijk", columns, curvature @ columns).max(axis=2)
     return Roaming(1.0, own, crease * float(greatest_scale(matrices).max()))
 
 
@@ -46,6 +62,34 @@ def greatest_scale(matrices: Floats) -> Floats:
     """(k,) no less than the most that each of `matrices` (k, 3, 4) lengthens a line."""
     linear = matrices[:, :, :3]
     return np.sqrt(np.einsum("kij,kij->k", linear, linear))
+
+
+def _bent(
+    surface: Surface,
+    rows: Ints,
+    props: Props,
+    boxes: tuple[Floats, Floats],
+    fixed: WarpStack,
+    roaming: Roaming | None,
+    tolerance: float,
+) -> Surface:
+    """The surface, subdivided for the instances in `rows`."""
+    matrices = props.instances.matrices.take(rows, axis=0)
+    if len(rows) > _CROWD:
+        middles, halves = (part.take(rows, axis=1).T for part in boxes)
+        reach = np.sqrt(np.einsum("ij,ij->i", halves, halves))
+        smooth = reach <= fixed.detail_length
+        smooth[~smooth] = reach[~smooth] <= fixed.detail_near(middles[~smooth], reach[~smooth])
+        has_creases = any(step.name in ("min", "max") for step in fixed.program.steps)
+        for part in blocks(len(rows)) if has_creases else ():
+            ends = middles[part] - halves[part], middles[part] + halves[part]
+            smooth[part] &= ~may_crease(fixed.program, *ends)
+        if smooth.any():
+            crowd = matrices.compress(smooth, 0), middles.compress(smooth, 0), reach[smooth].max()
+            bound = _crowd_bound(fixed, roaming, *crowd)
+            surface = subdivide(surface, WarpStack(), tolerance, roaming=bound)
+        matrices = matrices[~smooth]
+    return subdivide(surface, fixed, tolerance, matrices, roaming) if len(matrices) else surface
 
 
 def bend_props(
@@ -58,36 +102,43 @@ def bend_props(
     """`boxes` are the `logic_boxes`. Colliders stay as they are, since physics is flat."""
     if not (fixed.kernels or roaming) or all(prop.follow != "deform" for prop in props.props):
         return props
-    users: dict[Surface, list[Ints]] = {}
-    for number, rows in props.instances.by_prop():
-        prop = props.props[number]
-        for surface in prop.lods if prop.follow == "deform" else ():
-            users.setdefault(surface, []).append(rows)
+    instances, sizes = props.instances, boxes[1].max(axis=0)
+    listed = [(props.props[number], rows) for number, rows in instances.by_prop()]
+    users: dict[Surface, list[tuple[Prop, Ints]]] = {}
+    for prop, rows in listed:
+        for surface in prop.lods:
+            users.setdefault(surface, []).append((prop, rows))
 
-    has_creases = any(step.name in ("min", "max") for step in fixed.program.steps)
+    def size_classes(rows: Ints) -> Ints:
+        return (np.log2(np.maximum(sizes[rows], 1e-3)) // 2).astype(int)
 
-    def bent(surface: Surface, rows: Ints) -> Surface:
-        matrices = props.instances.matrices.take(rows, axis=0)
-        if len(rows) > _CROWD:
-            middles, halves = (part.take(rows, axis=1).T for part in boxes)
-            reach = np.linalg.norm(halves, axis=1)
-            smooth = reach <= fixed.detail_near(middles, reach)
-            for part in blocks(len(rows)) if has_creases else ():
-                ends = middles[part] - halves[part], middles[part] + halves[part]
-                smooth[part] &= ~may_crease(fixed.program, *ends)
-            if smooth.any():
-                crowd = matrices[smooth], middles[smooth], reach[smooth].max()
-                bound = _crowd_bound(fixed, roaming, *crowd)
-                surface = subdivide(surface, WarpStack(), tolerance, roaming=bound)
-            matrices = matrices[~smooth]
-        return subdivide(surface, fixed, tolerance, matrices, roaming) if len(matrices) else surface
-
-    made = {}
-    for surface, parts in users.items():
+    shared: dict[Surface, Surface] = {}
+    by_size: dict[tuple[Surface, int], Surface] = {}
+    for surface, uses in users.items():
+        if not (bending := [(prop, rows) for prop, rows in uses if prop.follow == "deform"]):
+            continue
+        rows = np.concatenate([rows for _, rows in bending])
         try:
-            made[surface] = bent(surface, np.concatenate(parts))
+            whole = _bent(surface, rows, props, boxes, fixed, roaming, tolerance)
+            added = len(whole.triangles) - len(surface.triangles)
+            if added * (sum(len(rows) for _, rows in uses) - 1) <= _MOST_SPARE_TRIANGLES:
+                shared[surface] = whole
+                continue
+            for size, some in sorted_runs(size_classes(rows)):
+                by_size[surface, size] = (
+                    whole
+                    if len(some) == len(rows)
+                    else _bent(surface, rows[some], props, boxes, fixed, roaming, tolerance)
+                )
         except InputError as error:
-            name = props.props[props.instances.props[parts[0][0]]].name
+            name = bending[0][0].name
             raise InputError(f'The prop "{name}": {error} Or set its Follow to None.') from None
-    changed = [replace(p, lods=tuple(made.get(s, s) for s in p.lods)) for p in props.props]
-    return replace(props, props=tuple(changed))
+
+    kinds, numbers = list[Prop](), np.empty_like(instances.props)
+    for prop, rows in listed:
+        is_split = prop.follow == "deform" and not all(lod in shared for lod in prop.lods)
+        for size, some in sorted_runs(size_classes(rows) if is_split else np.zeros_like(rows)):
+            own = [by_size.get((lod, size), lod) if is_split else lod for lod in prop.lods]
+            numbers[rows[some]] = len(kinds)
+            kinds.append(replace(prop, lods=tuple(shared.get(lod, lod) for lod in own)))
+    return replace(props, props=tuple(kinds), instances=replace(instances, props=numbers))

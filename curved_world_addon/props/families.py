@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -22,7 +23,7 @@ class Member:
     matrix: Floats
     surface: Surface
 
-    @property
+    @cached_property
     def box(self) -> Floats:
         logic = transformed(self.matrix[None, :3], self.surface.used_positions)[0]
         return np.stack([logic.min(axis=0), logic.max(axis=0)])
@@ -94,6 +95,8 @@ class Families:
         self._moved: dict[tuple[Surface, bytes], Surface] = {}
 
     def _in_space_of(self, head: Member, companion: Member) -> Surface:
+        if (head.matrix == companion.matrix).all():
+            return companion.surface
         relative = np.linalg.pinv(head.matrix) @ companion.matrix
         if not companion.name.collides and not _overlap(companion, head):
             return companion.surface  # a LOD that was put beside its prop, to be looked at

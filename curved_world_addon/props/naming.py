@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 _COPY = re.compile(r"(.+?)(\.\d{3,})?", re.DOTALL)
 _LOD = re.compile(r"(.+?)[ _.-]lod[ _]?(\d{1,2})", re.DOTALL | re.IGNORECASE)
@@ -35,6 +36,7 @@ def _without_copy(text: str) -> tuple[str, str]:
     return (match[1], match[2] or "") if match else (text, "")
 
 
+@lru_cache(maxsize=1 << 16)
 def parse(text: str) -> Name:
     rest, copy = _without_copy(text)
     lod, collides, only = None, None, False

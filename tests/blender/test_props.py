@@ -299,6 +299,8 @@ def test_a_saved_file_builds_the_same_bytes_as_the_open_scene(scene, tmp_path):
 def test_a_scene_with_no_zone_and_one_with_no_props(scene, tmp_path):
     zone, _, ground = zone_with()
     assert built(tmp_path)[0].props is None
+    ground.data.materials.append(material("Soil")[0])
+    assert built(tmp_path, merge_props=True, bend=50)[0].props.summary()["materials"] == 1
     box(zone)
     zone.curved_world.is_zone = False
     sync.sync_scene(scene)

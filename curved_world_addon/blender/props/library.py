@@ -57,8 +57,9 @@ class Library:
         families = Families()
         for head, companions in find_companions(members).items():
             self.heads |= {companion.key: head.key for companion in companions}
+            family = families.of(head, companions)
             for key in self._kinship(head.key, head.name, head.surface):
-                self._families.setdefault(key, families.of(head, companions))
+                self._families.setdefault(key, family)
 
     def matrix(self, obj: Any) -> Floats:
         """(4, 4) from its own space to logic space, both in metres."""
