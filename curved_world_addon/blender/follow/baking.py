@@ -41,6 +41,8 @@ def bake_copy(objects: Sequence[Any], name: str) -> Any:
             if drawn.type == "MESH" and len(drawn.data.vertices):
                 key = drawn.data.as_pointer(), tuple(slot.name for slot in drawn.material_slots)
                 data = meshes[key] = meshes.get(key) or _mesh_copy(drawn)
+            elif isinstance(drawn.data, bpy.types.Curves | bpy.types.PointCloud):
+                data = drawn.data.copy()
             elif drawn.type in _PLACED:
                 data = drawn.original.data
             else:

@@ -94,6 +94,7 @@ def sync_members(by_priority: Sequence[Any]) -> Roster:
         flat.of(scene.camera, shape=False)  # a following zone is centred on it
     flat.refresh_twins()
     helpers.sweep()
+    flat.drop_deleted()
     for tree in [t for t in bpy.data.node_groups if zones.CARRIER_MARK in t and not t.users]:
         bpy.data.node_groups.remove(tree)
     collections = (part for zone in by_priority for part in zones.own_collections(zone))

@@ -97,6 +97,7 @@ class Flattener:
         #: For each object with a twin, whether that twin's parent is a twin too.
         self._twinned: dict[Any, bool] = {}
         self._collections: dict[Any, Any] = {}
+        self._restored: list[tuple[Reference, Any]] = []
 
     def of(self, block: Any, shape: bool = True) -> Any:
         if isinstance(block, bpy.types.Collection):
@@ -140,6 +141,8 @@ class Flattener:
             assign(reference.owner, **{reference.name: wanted})
             if wanted != source:
                 pairs.append((wanted, source))
+            elif source and held != source:
+                self._restored.append((reference, source))
         if not pairs:
             holder.pop(READS, None)
         elif pairs != noted and holder.id_type == "OBJECT":
@@ -149,8 +152,14 @@ class Flattener:
         if READS in obj:
             self.redirect(obj, object_references(obj), False)
 
+    def drop_deleted(self) -> None:
+        """Blender clears references to a deleted object, but not while a twin still held it."""
+        for reference, source in self._restored:
+            if not source.users:
+                setattr(reference.owner, reference.name, None)
+
     def refresh_twins(self) -> None:
-        """Call it last. A twin that is copied again replaces the old one everywhere."""
+        """A twin that is copied again replaces the old one everywhere."""
         wanted = self._helpers.wanted
         for source, under_twin in self._twinned.items():
             parent = original(source.parent)

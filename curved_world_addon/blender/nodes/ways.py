@@ -5,10 +5,10 @@ from typing import Any
 from .graph import Graph, new_tree
 from .subdivision import WARPED, subdivision_group, with_free_normals, without
 
-#: The values of a modifier's Way input. SMALL is a plain mesh with few vertices, UPRIGHT deforms all
-#: but instances, and a rigid way that is ANCHORED stands on the Anchor's origin.
+#: The values of a modifier's Way input. SMALL is a plain mesh with few vertices, UPRIGHT deforms
+#: all but instances, and a rigid way that is ANCHORED stands on the Anchor's origin.
 WAYS = ("SMALL", "UPRIGHT", "DEFORM", "RIGID", "RIGID_ANCHORED", "POSITION_ANCHORED", "POSITION")
-#: What a modifier tells the groups. Span bounds a plain mesh's longest chord, and is huge otherwise.
+#: What a modifier tells the groups. Span bounds a plain mesh's longest chord, and is else huge.
 OBJECT_INPUTS = {"Geometry": "Geometry", "Way": "Int", "Anchor": "Object", "Span": "Float"}
 _LIMITS = {"Tolerance": "Float", "Safe Length": "Float"}
 _GEOMETRY = {"Geometry": "Geometry"}
@@ -111,7 +111,10 @@ def follow_group(prefix: str, position: Any, warp: Any, limits: Any) -> Any:
     """Any geometry in any way, from a zone's `position_group`, `warp_group` and `limits_group`."""
     graph = Graph(new_tree(f"{prefix}Follow", OBJECT_INPUTS, _GEOMETRY))
     given = graph.begin("Follow")
-    flat, way = given["Geometry"], given["Way"]
+    # For each object, Blender 4.5 searches every node inside to prove that the Anchor is unused.
+    # A Way that it cannot work out in advance ends that search at the first use.
+    way = graph.math("MULTIPLY_ADD", graph.value("GeometryNodeIsViewport"), 0.0, given["Way"])
+    flat = given["Geometry"]
     tolerance, safe_length, curved = graph.call(limits)
     stand = _stand_group(f"{prefix}Stand", warp)
     realized = graph.value("GeometryNodeRealizeInstances", flat)
@@ -122,7 +125,7 @@ def follow_group(prefix: str, position: Any, warp: Any, limits: Any) -> Any:
     plain = graph.placed(flat, graph.call(position)[0])
     is_plain = graph.math("LESS_THAN", given["Span"], safe_length)
     deformed = graph.switch(is_plain, measured, plain, "Short Faces")
-    rigid = graph.call(_rigid_group(f"{prefix}Rigid", stand), *given[: len(OBJECT_INPUTS)])[0]
+    rigid = graph.call(_rigid_group(f"{prefix}Rigid", stand), flat, way, given["Anchor"])[0]
     is_rigid = graph.math("GREATER_THAN", way, WAYS.index("DEFORM"))
     warped = graph.switch(is_rigid, deformed, rigid, "Rigid")
     return graph.finish(graph.switch(curved, flat, warped, "Curved"))

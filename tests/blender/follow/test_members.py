@@ -93,6 +93,9 @@ def test_a_boolean_cuts_in_logic_space(scene):
         zone.objects.link(obj)
     assert len(flat) == 14
     assert_same_points(drawn_points(wall), BENT.warp(flat))
+    bpy.ops.object.delete()
+    assert len(drawn_points(wall)) == 8
+    assert not cutter.users
 
 
 def test_a_constraint_and_a_vertex_parent_read_the_flat_ground():
@@ -300,3 +303,37 @@ def test_a_baked_copy_is_plain_and_warped(scene):
     assert not any(obj.modifiers or obj.constraints for obj in baked)
     assert baked["Ground Baked"].data.materials[:] == [bpy.data.materials["Grass"]]
     assert len({obj.data for obj in baked}) < 12 < len(baked)
+
+
+def test_a_baked_copy_of_a_bare_curve():
+    zone, _, _ = zone_with(Bend(20), terrain=False)
+    path = add(zone, bpy.data.curves.new("Path", "CURVE"))
+    path.data.dimensions = "3D"
+    path.data.splines.new("POLY").points.add(1)
+    path.data.splines[0].points[1].co.y = 9
+    bpy.ops.curved_world.bake_copy()
+    [baked] = bpy.data.collections["Zone Baked"].objects
+    points = apply(baked.matrix_world, [point.position for point in baked.data.points])
+    assert_same_points(points[[0, -1]], BENT.warp([(4, 9, 1), (4, 18, 1)]))
+
+
+def test_a_render_is_warped_even_while_sculpting(scene, tmp_path):
+    """Seen from the side, a long thin wall under a Bend is an arc."""
+    zone, _, _ = zone_with(Bend(20), terrain=False)
+    corners = [(0, -30, -2), (0, 30, -2), (0, 30, 2), (0, -30, 2)]
+    wall = mesh_object(zone, corners, [range(4)])
+    scene.camera = add(scene.collection, bpy.data.cameras.new("Camera"), (50, 0, -10))
+    scene.camera.rotation_euler = (np.pi / 2, 0, np.pi / 2)
+    scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", 48
+    render = scene.render
+    render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
+    render.resolution_x = render.resolution_y = 48
+    render.film_transparent, render.filepath = True, str(tmp_path / "wall.png")
+    update()
+    bpy.context.view_layer.objects.active = wall
+    bpy.ops.object.mode_set(mode="SCULPT")
+    bpy.ops.render.render(write_still=True)
+    alpha = np.reshape(bpy.data.images.load(render.filepath).pixels[:][3::4], (48, 48))
+    rows, columns = np.nonzero(alpha > 0.5)
+    assert np.abs(np.hypot(columns - 23.5, rows - 13.5) - 20).max() < 3
+    assert len(rows) == pytest.approx(240, rel=0.15)
