@@ -23,6 +23,8 @@ from .properties import undo_at_exit
 
 #: The custom property that marks the node group and the material that show a zone's layers.
 LAYER_VIEW = "curved_world_layers"
+#: The attribute in which each vertex of a preview remembers where it was put.
+REST = ".curved_world_rest"
 
 
 def shows_layers(modifier: Any) -> bool:
@@ -42,8 +44,23 @@ def _refresh(self: Any, context: Any) -> None:
 def _toggled(self: Any, context: Any) -> None:
     _refresh(self, context)
     space = context.space_data
-    if self.show_layers and space and space.type == "VIEW_3D" and space.shading.type == "SOLID":
-        space.shading.type = "MATERIAL"
+    if space and space.type == "VIEW_3D":
+        # These overlays would darken the layers by the mask that is being painted.
+        opacity = float(not self.show_layers)
+        space.overlay.vertex_paint_mode_opacity = space.overlay.texture_paint_mode_opacity = opacity
+        if self.show_layers and space.shading.type == "SOLID":
+            space.shading.type = "MATERIAL"
+
+
+def forget(block: Any) -> None:
+    """Takes these properties, and the layer view with them, off a collection or a mesh."""
+    if block.id_type == "MESH":
+        block.property_unset("curved_world_heightmap")
+        if rest := block.attributes.get(REST):
+            block.attributes.remove(rest)
+    elif block.is_property_set("curved_world_terrain"):
+        block.curved_world_terrain.show_layers = False
+        block.property_unset("curved_world_terrain")
 
 
 def _attribute_names(self: Any, _context: Any, _typed: str) -> list[str]:

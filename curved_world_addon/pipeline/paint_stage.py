@@ -144,7 +144,7 @@ def _write_splat_images(job: ZoneJob, layers: Sequence[Layer], progress: Progres
     pictures = [layer.weights for layer in layers]
     texels = _Texels(job, SPLAT, [picture for picture in pictures if picture])
     image = texels.fill(
-        lambda xy: shares([picture and picture.at(xy) for picture in pictures], xy.shape[:-1]),
+        lambda xy: shares([p.at(xy) if p else None for p in pictures], xy.shape[:-1]),
         to_bytes,
     )
     weights = image.reshape(-1, len(layers))
@@ -174,19 +174,27 @@ def _write_splat_images(job: ZoneJob, layers: Sequence[Layer], progress: Progres
 
 
 def _write_vertex_weights(job: ZoneJob, layers: Sequence[Layer]) -> list[Record]:
-    chunks: list[Any] = job.chunks
+    chunks: Sequence[Any] = job.chunks
     lods = [lod for chunk in chunks for lod in chunk.lods]
     weights = np.concatenate([to_bytes(shares(_planes(lod), (len(lod.vertices),))) for lod in lods])
     lattice = np.concatenate([lod.vertices[:, :3] for lod in lods]).T.copy()
+    on_seam = np.zeros(len(weights), bool)
     for axis in np.flatnonzero(job.zone.terrain.wraps):
         lattice[axis] %= job.layout.grid.cells[axis] * steps_per_cell(lods[0].coding, job.layout)
+        on_seam |= lattice[axis] == 0
+    sites = distinct(*lattice)[1]
+    if on_seam.any():
+        _, same = np.unique(sites[on_seam], return_inverse=True)
+        sums = np.zeros((same.max() + 1, len(layers)))
+        np.add.at(sums, same, weights[on_seam])
+        weights[on_seam] = to_bytes(sums)[same]
     starts = np.cumsum([0, *(len(lod.vertices) for lod in lods)])
     count = len(job.layout.tolerances)
     chosen = limit_layers(
         weights,
         len(chunks),
         lambda chunk: np.arange(starts[chunk * count], starts[(chunk + 1) * count]),
-        distinct(*lattice)[1],
+        sites,
     )
     _record_layers(job, layers, chosen)
     by_lod, files = np.split(weights, starts[1:-1]), []

@@ -15,6 +15,7 @@ from ..props.contents import is_rendered
 #: Boxes, ramps, stairs and cylinders have fewer faces than this.
 _BLOCK_FACES = 100
 _SAMPLED_FACES = 400
+_MOST_TRIED = 256
 
 
 def world_corners(evaluated: Any) -> Floats:
@@ -45,9 +46,9 @@ class _Shape:
     faces: int
 
     @property
-    def is_low(self) -> bool:
+    def tallness(self) -> float:
         width, depth, height = np.ptp(self.corners, axis=0)
-        return bool(height < max(width, depth))
+        return float(height / max(width, depth, 1e-30))
 
     @property
     def is_sheet(self) -> bool:
@@ -81,15 +82,17 @@ def guess_ground(meshes: Sequence[Any], depsgraph: Any) -> tuple[list[Any], bool
         if faces := len(evaluated.data.polygons):
             shapes.append(_Shape(obj, evaluated, world_corners(evaluated), faces))
     areas = {shape: _footprint([shape]) for shape in shapes}
-    widest = sorted(shapes, key=areas.__getitem__)[-256:]
-    sheets = [shape for shape in shapes if shape in widest and shape.is_low and shape.is_sheet]
+    widest = set(sorted(shapes, key=areas.__getitem__)[-_MOST_TRIED:])
+    sheets = [
+        shape for shape in shapes if shape in widest and shape.tallness < 1.5 and shape.is_sheet
+    ]
     scores = {shape: areas[shape] * shape.faces for shape in sheets}
     leaders = [shape for shape in sheets if 4 * scores[shape] >= max(scores.values())]
     others = _footprint([shape for shape in shapes if shape not in scores])
     if leaders and 4 * sum(areas[shape] for shape in leaders) >= others:
         return [shape.obj for shape in leaders], False
     whole = _footprint(shapes)
-    wide = {shape for shape in widest if shape.is_low and 4 * areas[shape] >= whole}
+    wide = {shape for shape in widest if shape.tallness < 1 and 4 * areas[shape] >= whole}
     if sculpted := [shape for shape in shapes if shape in wide and shape.faces > _BLOCK_FACES]:
         return [shape.obj for shape in sculpted], False
     return [shape.obj for shape in shapes if shape.faces <= _BLOCK_FACES], True

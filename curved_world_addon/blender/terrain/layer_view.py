@@ -12,7 +12,6 @@ from .. import zones
 from ..ground import node_tree
 from ..images import is_srgb
 from ..nodes.graph import Graph
-from ..nodes.layout import arrange
 from ..terrain_objects import chosen_terrain
 from ..terrain_options import LAYER_VIEW, shows_layers
 
@@ -82,7 +81,6 @@ def _group(options: Any, material: Any) -> Any:
         if socket != separate.outputs["Mesh"]:  # scattered props keep their own materials
             tree.links.new(socket, joined.inputs[0])
     graph.node("NodeGroupOutput", joined.outputs[0])
-    arrange(tree)
     return tree
 
 
@@ -155,5 +153,4 @@ def _material(options: Any, terrains: list[Any]) -> Any:
     if options.holes.source != "NONE":
         solid = _math(graph, "LESS_THAN", _weight(graph, options.holes, uv), 0.5)
         tree.links.new(solid, surface.inputs["Alpha"])
-    arrange(tree)
     return material

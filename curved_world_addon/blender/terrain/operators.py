@@ -145,7 +145,7 @@ def _give_attribute(mask: Any, name: str, terrains: list[Any]) -> None:
     for obj in terrains:
         if mask.attribute not in obj.data.attributes and mask.attribute not in obj.vertex_groups:
             colours = obj.data.color_attributes.new(mask.attribute, "BYTE_COLOR", "POINT").data
-            blank = np.float32((mask.invert,) * 3 + (mask.invert or mask.channel != "alpha",))
+            blank = np.array([mask.invert] * 3 + [mask.invert or mask.channel != "alpha"], "f4")
             colours.foreach_set("color", np.tile(blank, len(colours)))
 
 
@@ -161,6 +161,14 @@ def _give_image(mask: Any, name: str, terrains: list[Any]) -> None:
     if not mask.image:
         mask.image = bpy.data.images.new(name, _IMAGE_SIDE, _IMAGE_SIDE, is_data=True)
         mask.image.generated_color = (mask.invert,) * 3 + (1,)
+
+
+def _load_brush(tools: Any, mode: str, grey: float) -> None:
+    """Blender's brushes start black, which would paint nothing on a new mask."""
+    paint = tools.image_paint if mode == "TEXTURE_PAINT" else tools.vertex_paint
+    shared = (paint if bpy.app.version >= (5, 0) else tools).unified_paint_settings
+    for owner in filter(None, (shared, paint.brush)):
+        owner.color, owner.secondary_color = (grey,) * 3, (1 - grey,) * 3
 
 
 class CURVED_WORLD_OT_add_layer(Edit):
@@ -208,7 +216,7 @@ class CURVED_WORLD_OT_remove_layer(Edit):
 
 
 class CURVED_WORLD_OT_paint_mask(Edit):
-    """Paint this on the terrain: white adds and black takes away"""
+    """Paint this on the terrain: a stroke adds, and one with Ctrl held takes away"""
 
     bl_idname = "curved_world.paint_mask"
     bl_label = "Paint"
@@ -246,10 +254,8 @@ class CURVED_WORLD_OT_paint_mask(Edit):
         select_only(context, ground)
         options.show_layers = True
         bpy.ops.object.mode_set(mode=mode)
-        space = context.space_data
-        if space and space.type == "VIEW_3D":  # these would hide the layers behind the mask
-            overlay = space.overlay
-            overlay.vertex_paint_mode_opacity = overlay.texture_paint_mode_opacity = 0
+        if mode != "WEIGHT_PAINT":
+            _load_brush(context.scene.tool_settings, mode, float(not mask.invert))
 
 
 CLASSES = (

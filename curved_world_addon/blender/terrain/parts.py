@@ -183,6 +183,14 @@ class Part:
         """(m, 3, k)."""
         return values.array.take(self.triangle_corners if values.at_corners else self.triangles, 0)
 
+    def marked_faces(self, marks: Values) -> Bools:
+        """(faces,): those that have a corner over half."""
+        starts = np.cumsum(self.face_sizes) - self.face_sizes
+        return np.logical_or.reduceat(self.at_corners(marks)[:, 0] > 0.5, starts)
+
+    def for_triangles(self, by_face: Any) -> Any:
+        return by_face.repeat(self.face_sizes - 2)
+
     @cached_property
     def uv_names(self) -> list[str]:
         """The render map's comes first."""
@@ -235,7 +243,8 @@ def affine_map(
     if not np.isfinite(points).all():
         return None
     middle = points.mean(axis=0)
-    linear = np.linalg.lstsq(*np.hsplit(points - middle, 2), rcond=None)[0].T
+    places, values = np.hsplit(points - middle, 2)
+    linear = np.linalg.lstsq(places, values, rcond=None)[0].T
     matrix = np.column_stack([linear, middle[2:] - linear @ middle[:2]])
     allowed = np.linalg.norm(linear, axis=1).min() * slack + 1e-6 * np.abs(points[:, 2:]).max()
     for part, uv in zip(parts, maps, strict=True):
@@ -290,9 +299,8 @@ class GridParts:
     def at_samples(self, values: Sequence[Values]) -> tuple[Floats, float]:
         """(rows + 1, columns + 1, k) of the parts' values, and their widest spread at a sample."""
         shape, width = self.match.terrain.heights.shape, values[0].array.shape[1]
-        # Loose vertices land in an extra last row, and samples with no vertex get a typical value.
-        flat = np.empty((shape[0] * shape[1] + 1, width), np.float32)
-        flat[:] = values[0].array[:: len(values[0].array) // 4096 + 1].mean(axis=0)
+        # Loose vertices land in an extra last row.
+        flat = np.zeros((shape[0] * shape[1] + 1, width), np.float32)
         places = []
         for part, own, start in zip(self.parts, values, self._starts, strict=False):
             samples = self.match.samples[start : start + len(part.local)]
@@ -304,16 +312,29 @@ class GridParts:
                 here = samples[at : at + _BLOCK]
                 gaps = np.abs(flat.take(here, axis=0) - own.array[at : at + _BLOCK])
                 spread = max(spread, float((gaps * (here >= 0)[:, None]).max()))
-        return flat[:-1].reshape(*shape, width), spread
+        image, terrain = flat[:-1].reshape(*shape, width), self.match.terrain
+        return _padded(
+            image, terrain.has_ground_at_samples
+        ) if terrain.holes.any() else image, spread
 
     def marked_cells(self, marks: Sequence[Values]) -> Bools:
-        """(rows, columns): the cells of the faces that have a corner over half."""
-        faces = [
-            part.at_corners(own).reshape(-1, 4)
-            if self._in_quads
-            else part.on_triangles(own)[..., 0]
-            for part, own in zip(self.parts, marks, strict=True)
-        ]
+        """(rows, columns): the cells of the parts' `marked_faces`."""
+        faces = []
+        for part, own in zip(self.parts, marks, strict=True):
+            found = part.marked_faces(own)
+            faces.append(found if self._in_quads else part.for_triangles(found))
         marked = np.zeros(self.match.terrain.holes.shape, bool)
-        marked.ravel()[self.match.cells[(np.concatenate(faces) > 0.5).any(axis=1)]] = True
+        marked.ravel()[self.match.cells[np.concatenate(faces)]] = True
         return marked
+
+
+def _padded(image: Floats, known: Bools) -> Floats:
+    """With each pixel that is not `known` like the nearest one in its row, or else its column."""
+    for _ in range(2):
+        columns = np.arange(known.shape[1])
+        before = np.maximum.accumulate(np.where(known, columns, -len(columns)), axis=1)
+        after = np.minimum.accumulate(np.where(known, columns, 2 * len(columns))[:, ::-1], axis=1)
+        nearest = np.where(columns - before <= after[:, ::-1] - columns, before, after[:, ::-1])
+        image = np.take_along_axis(image, nearest.clip(0, columns[-1])[..., None], axis=1)
+        image, known = image.swapaxes(0, 1), np.broadcast_to(known.any(axis=1), known.T.shape)
+    return np.ascontiguousarray(image)

@@ -28,12 +28,12 @@ from ...terrain.paint import Picture, bands
 from .. import images
 from ..grids import NotAGridError
 from ..terrain_objects import new_terrain_mesh
+from ..terrain_options import REST
 from .parts import GridParts, Part, Values, opened, read
 
 #: A heightmap with more samples than this is imported as a preview.
 LARGE = 1025 * 1025
 _CELLS_A_SIDE = 512
-_REST = ".curved_world_rest"
 
 
 def _reduced(full: Heightfield) -> Heightfield:
@@ -57,7 +57,7 @@ def new_preview(
     """A mesh for the heightmap that the images `files` hold, read with the settings `values`."""
     mesh = new_terrain_mesh(name, _reduced(full), scale)
     rest = read(mesh.attributes["position"].data, "vector", 3)
-    mesh.attributes.new(_REST, "FLOAT_VECTOR", "POINT").data.foreach_set("vector", rest.ravel())
+    mesh.attributes.new(REST, "FLOAT_VECTOR", "POINT").data.foreach_set("vector", rest.ravel())
     link = mesh.curved_world_heightmap
     for image in files:
         link.files.add().image = image
@@ -130,7 +130,7 @@ def _applied_transform(part: Part, rest: Floats) -> tuple[Floats, bool]:
 
 def placing(part: Part) -> Floats:
     """(3, 4) from the heightmap's metres to logic metres."""
-    link, rest = part.obj.original.data.curved_world_heightmap, part.values(_REST)
+    link, rest = part.obj.original.data.curved_world_heightmap, part.values(REST)
     if rest and len(part.mesh.polygons) == link.faces:
         applied, is_exact = _applied_transform(part, rest.array)
         if is_exact:
@@ -210,7 +210,7 @@ class _Carried:
     """What has been done to a preview, as pictures over the heightmap's own metres."""
 
     def __init__(self, parts: Sequence[Part], scale: float) -> None:
-        rest = parts[0].values(_REST) if parts else None
+        rest = parts[0].values(REST) if parts else None
         if not rest:
             raise NotAGridError("it has been remeshed")
         part, self._scale = parts[0], scale

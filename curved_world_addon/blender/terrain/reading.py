@@ -163,7 +163,9 @@ class _GridReading:
                 picture = Picture.over(self.on.match.terrain.grid, marked)
             terrain, note = cut_holes(terrain, picture, mask.name)
             notes.append(note)
-        weights = [m and (m.picture(terrain.grid) or self._weights[m]) for m in painting.weights]
+        weights = [
+            (m.picture(terrain.grid) or self._weights[m]) if m else None for m in painting.weights
+        ]
         return terrain, _paint(
             painting,
             weights,
@@ -181,7 +183,7 @@ def _mesh_of(part: Part, attributes: dict[str, Floats]) -> MeshTerrain:
             np.ascontiguousarray(part.positions),
             part.triangles,
             part.on_triangles(normals),
-            indices.repeat(part.face_sizes - 2),
+            part.for_triangles(indices),
             names,
             attributes,
         )
@@ -211,10 +213,11 @@ def _without_holes(
     mesh: MeshTerrain, mask: Mask, parts: Sequence[Part], notes: list[str]
 ) -> MeshTerrain:
     if mask.pixels is None:
-        marks = [p.on_triangles(v).max(axis=1) for p, v in zip(parts, mask.on_parts(), strict=True)]
+        pairs = zip(parts, mask.on_parts(), strict=True)
+        holes = np.concatenate([part.for_triangles(part.marked_faces(own)) for part, own in pairs])
     else:
-        marks = [look_up(mask.pixels, p.on_triangles(p.image_uv).mean(axis=1)) for p in parts]
-    holes = np.concatenate(marks)[:, 0] > 0.5
+        middles = np.concatenate([part.on_triangles(part.image_uv).mean(axis=1) for part in parts])
+        holes = look_up(mask.pixels, middles)[:, 0] > 0.5
     if holes.all():
         raise all_holes(mask.name)
     notes.append(
@@ -224,7 +227,7 @@ def _without_holes(
 
 
 def _pictures(painting: Painting, grid: Grid) -> list[Picture | None]:
-    return [mask and mask.picture(grid) for mask in painting.weights]
+    return [mask.picture(grid) if mask else None for mask in painting.weights]
 
 
 def _as_mesh(painting: Painting, notes: list[str]) -> tuple[MeshTerrain, Paint]:
