@@ -102,7 +102,7 @@ def inventory():
         parts = [*obj.modifiers, *obj.constraints]
         found[obj.name] = (
             [(part.name, getattr(part, "target", None)) for part in parts],
-            [key for key in obj.keys() if key != "curved_world"],  # noqa: SIM118
+            [key for key in obj.keys() if key not in obj.bl_rna.properties],  # noqa: SIM118
             (obj.parent, obj.instance_type, obj.instance_collection, obj.library),
             np.array(obj.matrix_world).tolist(),
         )

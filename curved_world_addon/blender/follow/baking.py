@@ -43,6 +43,10 @@ def bake_copy(objects: Sequence[Any], name: str) -> Any:
                 data = meshes[key] = meshes.get(key) or _mesh_copy(drawn)
             elif isinstance(drawn.data, bpy.types.Curves | bpy.types.PointCloud):
                 data = drawn.data.copy()
+            elif drawn.type == "CURVE" and not instance.is_instance:
+                geometry = drawn.evaluated_geometry()
+                if not (data := geometry.curves and geometry.curves.copy()):
+                    continue  # its mesh comes as an instance
             elif drawn.type in _PLACED:
                 data = drawn.original.data
             else:

@@ -29,7 +29,7 @@ def _override(block: Any) -> None:
 
 def override_linked(local_zones: Iterable[Any]) -> None:
     for zone in local_zones:
-        seen = set()
+        seen: set[Any] = set()
         # Outermost first, since only a collection that is itself overridden can hold an override.
         while part := next((c for c in zones.own_collections(zone) if _is_new(c, seen)), None):
             seen.add(part)

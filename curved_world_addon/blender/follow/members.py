@@ -74,7 +74,8 @@ def sync_members(by_priority: Sequence[Any]) -> Roster:
     for obj in members:
         flat.redirect(obj, readers.object_references(obj), True)
     for obj in editable:
-        plan, zone = roster.plans.get(obj, Plan("NONE")), roster.zone_of.get(obj)
+        plan = roster.plans.get(obj, Plan("NONE"))
+        zone: Any = roster.zone_of.get(obj)
         if not zone:
             flat.restore(obj)
         if plan.means == "MODIFIER":

@@ -52,13 +52,15 @@ def _pointers(kind: Any) -> list[str]:
 
 def object_references(obj: Any) -> Iterator[Reference]:
     for modifier in twins.own_modifiers(obj):
-        yield from (Reference(modifier, name) for name in _pointers(type(modifier)))
+        yield from (Reference(modifier, name) for name in _pointers(modifier.__class__))
         for socket, held in inputs(modifier):
             if socket.socket_type.removeprefix("NodeSocket") in _READABLE:
                 yield Reference(held, "value")
     for constraint in twins.own_constraints(obj):
         on_surface = constraint.type == "SHRINKWRAP" or bool(getattr(constraint, "subtarget", ""))
-        yield from (Reference(constraint, name, on_surface) for name in _pointers(type(constraint)))
+        yield from (
+            Reference(constraint, name, on_surface) for name in _pointers(constraint.__class__)
+        )
     for curve in obj.animation_data.drivers if obj.animation_data else ():
         for variable in curve.driver.variables:
             if variable.type in ("TRANSFORMS", "LOC_DIFF", "ROTATION_DIFF"):
@@ -74,7 +76,7 @@ def object_references(obj: Any) -> Iterator[Reference]:
 
 def tree_references(tree: Any) -> Iterator[Reference]:
     for node in tree.nodes:
-        yield from (Reference(node, name) for name in _pointers(type(node)))
+        yield from (Reference(node, name) for name in _pointers(node.__class__))
         sockets = (s for s in node.inputs if s.type in ("OBJECT", "COLLECTION"))
         yield from (Reference(socket, "default_value") for socket in sockets)
 

@@ -56,7 +56,7 @@ def own_constraints(obj: Any) -> list[Any]:
 
 
 def _places(part: Any) -> Iterator[tuple[Any, str]]:
-    yield from ((part, name) for name in setting_names(type(part)))
+    yield from ((part, name) for name in setting_names(part.__class__))
     if isinstance(part, bpy.types.Modifier):
         yield from ((held, "value") for _, held in inputs(part))
 

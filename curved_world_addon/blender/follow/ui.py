@@ -54,9 +54,11 @@ class CURVED_WORLD_OT_remove_data(Edit):
             delete_kernel(empty)
         sync.sync_scene(context.scene)
         remove_unused(zones.all_groups())
-        for block in (*bpy.data.objects, *bpy.data.collections, *bpy.data.scenes):
-            if not block.library and block.is_property_set("curved_world"):
-                block.property_unset("curved_world")
+        for kind in ("objects", "meshes", "collections", "scenes", "materials"):
+            for block in (block for block in getattr(bpy.data, kind) if not block.library):
+                for name in block.bl_rna.properties.keys():  # noqa: SIM118
+                    if name.startswith("curved_world"):
+                        block.property_unset(name)
 
 
 class CURVED_WORLD_PT_objects(ZonePanel):

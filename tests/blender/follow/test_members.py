@@ -149,6 +149,8 @@ def test_leaving_puts_everything_back(scene, way_out):
         return
     getattr(bpy.ops.curved_world, way_out)()
     bpy.data.collections.remove(zone)
+    if way_out == "remove_data":
+        assert not any(obj.is_property_set("curved_world") for obj in bpy.data.objects)
     assert inventory() == before
 
 
