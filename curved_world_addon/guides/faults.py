@@ -41,13 +41,14 @@ def trimmed(stack: WarpStack, points: Floats) -> Bools:
     return result
 
 
-def fold_points(zone: GridZone, player: tuple[float, float] = (0, 0)) -> Floats:
+def fold_points(zone: GridZone, player: tuple[float, float] = (0, 0), *others: Floats) -> Floats:
     """(n, 3) logic points for which a build is refused, from the probes that a build uses.
 
-    A following zone's whole-level kernels are tried at their tightest, round `player`.
+    `others` are more (m, 3) points to try, such as those of props. A following zone's whole-level
+    kernels are tried at their tightest, round `player`.
     """
     fixed = local_part(zone.stack)
-    probes = _probes(zone.terrain, fixed)
+    probes = np.concatenate([_probes(zone.terrain, fixed), *others])
     if not zone.following:
         return probes[folded(zone.stack, probes)]
     moving = tightest_part(zone.stack, zone.following)

@@ -78,7 +78,7 @@ def _dropped_layers(views: list[ExportView]) -> Layer:
     layer = Layer()
     for view in views:
         for chunk, bounds in zip(view.zone.chunks, view.bounds, strict=True):
-            if names := ", ".join(getattr(chunk, "dropped_layers", ())):
+            if names := ", ".join(chunk.dropped_layers):
                 text = translate("Chunk {column}, {row} has no room for {layers}")
                 text = text.format(column=chunk.index[0], row=chunk.index[1], layers=names)
                 layer.shapes.append(Shape(box_edges(bounds[None]), RED))
@@ -113,22 +113,19 @@ class ExportPreview:
 
     def open(self, scene: Any) -> None:
         """Reads the scene's export, unless that is the one already open."""
+        known, self._stamp = self._stamp, None
         try:
             path = output_folder(scene) / MANIFEST
             if not path.exists():
-                self._stamp = None
                 text = translate("There is no export in {folder} yet. Press Build.")
                 return self._fail(text.format(folder=path.parent))
-            status = path.stat()
-            stamp = path, status.st_mtime_ns, status.st_ino, status.st_size
-            if stamp != self._stamp:
-                self._stamp, self._placing = stamp, None
-                self.problem, self.world = "", open_world(path)
-                chunks = [chunk for zone in self.world.zones for chunk in zone.chunks]
-                files = [chunk.file.path for chunk in chunks]
+            # A build that only repairs a chunk leaves world.json alone, but not its folder.
+            self._stamp = path, path.stat().st_mtime_ns, path.parent.stat().st_mtime_ns
+            if self._stamp != known:
+                self.problem, self.world, self._placing = "", open_world(path), None
+                files = [chunk.file.path for zone in self.world.zones for chunk in zone.chunks]
                 self._disk_size = sum(file.stat().st_size for file in files if file.exists())
         except (CurvedWorldError, OSError) as error:
-            self._stamp = None  # so that it is tried again
             self._fail(str(error))
 
     def update(self, scene: Any, eye: Floats, seconds: float = _LOADING_TIME) -> bool:
@@ -184,7 +181,7 @@ class ExportPreview:
 
         if not any(chunk.triangle_counts for zone in world.zones for chunk in zone.chunks):
             return [Row(translate("This export was built without meshes."))]
-        text = translate("Export: {triangles} triangles, {size} drawn, {disk} on disk")
+        text = translate("Export: {triangles} triangles, {size} drawn, chunk files {disk}")
         rows = [Row(text.format(disk=_size_text(self._disk_size), **totals(self.meshes)))]
         distances = max((zone.layout.distances for zone in world.zones), key=len)
         for level in (*range(len(distances)), FAR):

@@ -80,8 +80,8 @@ class CURVED_WORLD_OT_drag_handle(bpy.types.Operator):
         return {"RUNNING_MODAL"}
 
     def cancel(self, context: Any) -> None:
-        self._pull.restore()
         self._let_go(context)
+        self._pull.restore()
 
     def _let_go(self, context: Any) -> None:
         type(self).held = None

@@ -2,7 +2,7 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -107,7 +107,7 @@ def shown_handles(context: Any) -> list[ShownHandle]:
     found = []
     for uid, kernel, names, shown in _kernels(*versions) if zone else ():
         centre = _position(handle_of(kernel, shown, "centre", 1.0))
-        reach = _pixel_length(context, centre) * _REACH * context.preferences.system.ui_scale
+        reach = _pixel_length(context, centre) * _REACH * (context.preferences.system.ui_scale or 1)
         reach = 2 ** (round(32 * math.log2(reach)) / 32)  # so that orbiting finds them ready
         for name in names:
             handle = handle_of(kernel, shown, name, reach)
@@ -140,10 +140,6 @@ def draw(context: Any, shown: ShownHandle, is_lit: bool) -> None:
         if is_lit or name in shown.kernel.radius_names:
             drawing.draw_tag(context, at.x + 3 * point, at.y, shown.text)
     gpu.state.blend_set("NONE")
-
-
-def _rounded(length: float) -> float:
-    return float(f"{length:.2g}")
 
 
 class Pull:
@@ -194,8 +190,11 @@ class Pull:
                 # The view may be only partly curved. A radius stays within what a kernel takes.
                 after *= getattr(self._shown.kernel, name) / before
                 after = math.copysign(max(abs(after), 0.01), after)
-            length = after / self._scale
-            empty[name] = _rounded(length) if is_rounded else length
+            empty[name] = after / self._scale
+            if is_rounded:
+                rounded: dict[str, Any] = {name: float(f"{empty[name]:.2g}") * self._scale}
+                with suppress(InputError):  # rounding may carry a start past its end
+                    empty[name] = getattr(replace(seen, **rounded), name) / self._scale
 
     def finish(self, context: Any) -> None:
         if self._moved.any():

@@ -13,12 +13,11 @@ from ...errors import InputError
 from ...guides import faults, walking, warp_grid
 from ...guides.faults import GridZone
 from ...guides.shapes import GREY, RED, Colour, Label, Shape, arrows, faded, quads, segments
-from ...terrain.fitting import fit_zone
+from ...terrain.fitting import fit_zone, refuse_folds
 from ...terrain.heightfield import Heightfield
-from ...warp.folds import folded
 from ...warp.stack import WarpStack
 from .. import zones
-from .reading import Ground, Warps
+from .reading import Warps
 
 GAP_COLOUR: Colour = (1.0, 0.25, 0.85, 1.0)
 _CURVED_PATH: Colour = (1.0, 0.55, 0.1, 1.0)
@@ -65,7 +64,9 @@ def grid(zone: GridZone, warps: Warps, spacing: float) -> Layer:
         rows.append(Row(translate("Overlap: the level passes through itself"), RED))
     if found.has_trim:
         rows.append(Row(translate("Past the far pole: a build trims this"), GREY))
-    return Layer([found.lines], rows=rows)
+    # A dark edge keeps the lines legible on ground of their own colour.
+    edge = Shape(found.lines.corners, (0.0, 0.0, 0.0, 0.4), found.lines.width + 1.5)
+    return Layer([edge, found.lines], rows=rows)
 
 
 def up_arrows(zone: GridZone, warps: Warps, spacing: float) -> Layer:
@@ -83,25 +84,21 @@ def bounds(terrain: Heightfield, shown: WarpStack, chunk: tuple[float, float]) -
     return Layer([shape], rows=[Row(translate("Warped Bounds"), warp_grid.BOUNDS_COLOUR)])
 
 
-def fold_points(zone: GridZone, ground: Ground, player: tuple[float, float]) -> Floats:
-    points = faults.fold_points(zone, player)
-    if ground.vertices is None or zone.following:
-        return points
-    return np.concatenate([points, ground.vertices[folded(zone.stack, ground.vertices)]])
-
-
-def refusal(zone: GridZone) -> str:
-    """What Build would say of the zone, with the radius that would work, or nothing."""
+def refusal(zone: GridZone, points: Floats) -> str:
+    """What Build would say of the zone and its folded `points`, with a radius that would work."""
     try:
         fit_zone(zone)
+        if not zone.following:
+            refuse_folds(zone.stack, points)
     except InputError as error:
         return str(error)
     return ""
 
 
 def folds(zone: GridZone, shown: WarpStack, points: Floats, reason: str) -> Layer:
-    text = translate("{zone} folds, so Build will refuse it.").format(zone=zone.name)
-    layer = Layer(rows=[Row(f"{text} {reason}".strip(), RED)])
+    reason = reason or translate("The warp folds it inside out. Use a larger radius.")
+    text = translate("Build will refuse {zone}.").format(zone=zone.name)
+    layer = Layer(rows=[Row(f"{text} {reason}", RED)])
     triangles = faults.patches(zone.terrain, points)
     if len(triangles):
         layer.shapes.append(Shape(shown.warp(triangles), faded(RED, 0.6), on_top=True))

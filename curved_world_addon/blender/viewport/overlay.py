@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any, TypeVar
 
@@ -16,6 +16,7 @@ from ...terrain.chunking import plan_layout
 from ...terrain.heightfield import Heightfield
 from ...warp.stack import WarpStack
 from .. import follow, zones
+from ..follow import twins
 from ..kernel_objects import is_kernel
 from ..scene import scene_settings
 from . import drawing, layers, reading
@@ -39,7 +40,12 @@ class _Zone:
     edits: tuple[tuple[int, int], ...] = ()
     #: The warp on screen when those were last compared.
     settled_under: WarpStack | None = None
+    #: The objects' transforms and modifier settings then.
+    shaping: str = ""
+    props: Floats = field(default_factory=lambda: np.zeros((0, 3)))
     has_fold: bool = False
+    #: The zone as it last settled with a fold, and what Build says of that.
+    refused: tuple[Any, str] = (None, "")
 
 
 def _edit_counts(objects: list[Any]) -> tuple[tuple[int, int], ...]:
@@ -47,13 +53,13 @@ def _edit_counts(objects: list[Any]) -> tuple[tuple[int, int], ...]:
     return tuple((uid, changes.edits.setdefault(uid, 0)) for uid in uids)
 
 
-def _could_fold(warps: Warps, box: Floats) -> bool:
+def _could_fold(warps: Warps, box: Floats, props: Floats) -> bool:
     """Whether anything folds on the floor, the middle or the lid of a box round the terrain."""
     size = tuple(np.maximum(box[1, :2] - box[0, :2], 1e-3))
     margin = (box[1, 2] - box[0, 2]) / 20 + 0.01
     for height in np.linspace(box[0, 2] - margin, box[1, 2] + margin, 3):
         level = Heightfield.from_samples(np.full((2, 2), height), size, tuple(box[0, :2]))
-        if len(faults.fold_points(warps.source("", level))):
+        if len(faults.fold_points(warps.source("", level), (0, 0), props)):
             return True
     return False
 
@@ -135,10 +141,15 @@ class Overlay:
         state = self._zones[zone.session_uid]
         objects = reading.terrain_objects(zone)
         if not objects:
-            state.ground, state.edits = None, ()
+            state.ground, state.shaping = None, ""
         if not objects or any(obj.mode in ("EDIT", "SCULPT") for obj in objects):
             return
         edits, shown = _edit_counts(objects), state.warps.shown if state.warps else None
+        scale = zones.metres_per_unit(depsgraph.scene)
+        settings = [
+            (o.matrix_world, [*map(twins.values_of, twins.own_modifiers(o))]) for o in objects
+        ]
+        shaping = repr((scale, settings))
         # A new warp counts as an edit of the object, though not of its mesh. Looking to see costs
         # two evaluations of the whole scene, unless the object is plain.
         is_only_warped = (
@@ -146,14 +157,13 @@ class Overlay:
             and edits[::2] == state.edits[::2]
             and not all(map(reading.is_plain, objects))
         )
-        is_stale = edits != state.edits and not is_only_warped
+        is_stale = shaping != state.shaping or edits != state.edits and not is_only_warped
         if is_stale or in_full and state.ground and not state.ground.terrain:
-            scale = zones.metres_per_unit(depsgraph.scene)
             ground = reading.read_ground(objects, scale, in_full, state.ground)
             if ground is not state.ground:
                 self.release()
             state.ground = ground
-        state.edits, state.settled_under = edits, shown
+        state.edits, state.settled_under, state.shaping = edits, shown, shaping
 
     def _terrain(self, zone: Any, depsgraph: Any) -> Heightfield | None:
         """The zone's ground. It is read now if the scene has settled."""
@@ -203,20 +213,25 @@ class Overlay:
         is_due, state.has_fold = self._is_settled or state.has_fold, False
         if not (is_due and warps and warps.built.kernels and ground):
             return
+        if self._is_settled:
+            props = reading.prop_probes(zone, warps, depsgraph)
+            state.props = state.props if np.array_equal(props, state.props) else props
         # Few levels come near to folding, and for the others the terrain need never be read.
-        unshown = Warps(warps.built, warps.built, warps.following)
-        if not ground.terrain and not self._made(f"box {uid}", _could_fold, unshown, ground.box):
-            return
+        if not ground.terrain:
+            unshown = Warps(warps.built, warps.built, warps.following)
+            if not self._made(f"box {uid}", _could_fold, unshown, ground.box, state.props):
+                return
         terrain = self._terrain(zone, depsgraph)
         if not (terrain and state.ground):
             return
         source = self._made(f"source {uid}", Warps.source, warps, zone.name, terrain)
-        points = self._made(f"points {uid}", layers.fold_points, source, state.ground, warps.player)
+        others = [p for p in (state.ground.vertices, state.props) if p is not None]
+        points = self._made(f"points {uid}", faults.fold_points, source, warps.player, *others)
         state.has_fold = bool(len(points))
         if state.has_fold:
-            name, reason = f"refusal {uid}", ""
-            if self._is_settled or name in self._kept and self._kept[name][0][0] == [source]:
-                reason = self._made(name, layers.refusal, source)
+            if self._is_settled:
+                state.refused = source, self._made(f"why {uid}", layers.refusal, source, points)
+            reason = state.refused[1] if state.refused[0] == source else ""
             self._show(f"fold {uid}", layers.folds, source, warps.shown, points, reason)
 
     def _show_gaps(self, pair: tuple[Any, Any], depsgraph: Any) -> None:

@@ -1,15 +1,15 @@
 """Reads zones, grounds and paths for the overlay, in metres and logic space."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import islice, product
 from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Vector
+from mathutils import Matrix, Vector
 
 from ...arrays import Floats
 from ...errors import InputError
@@ -18,9 +18,12 @@ from ...level import Following
 from ...terrain.closing import close, with_dome_images
 from ...terrain.freeform.source import MeshTerrain
 from ...terrain.heightfield import Grid, Heightfield
+from ...warp.folds import folded
 from ...warp.kernels import Kernel
 from ...warp.stack import WarpStack
 from .. import follow, sync, zones
+from ..follow.measuring import measures
+from ..follow.modes import instanced_collection
 from ..kernel_objects import LENGTHS, kernel_objects, read_kernel
 from ..preview import terrain_of
 from ..scene import read_following
@@ -29,6 +32,7 @@ from .watch import changes
 
 _SAMPLES_A_SIDE = 257  # of a terrain that is no grid
 _KEPT_VERTICES = 20_000
+_MOST_SUSPECTS = 50
 
 
 def _in_metres(kernel: Kernel, scale: float) -> Kernel:
@@ -174,6 +178,45 @@ def read_ground(
         return replace(ground, terrain=_top_surface(objects, ground.box, scale), vertices=vertices)
     except InputError:
         return None
+
+
+def _placed_meshes(objects: Iterable[Any], depsgraph: Any) -> Iterator[tuple[Any, Any, Any]]:
+    """Each object with a mesh that it draws, and that mesh's logic matrix."""
+    for obj in objects:
+        if obj.type == "MESH":
+            yield obj, obj.data, follow.logic_matrix(obj, depsgraph)
+        elif collection := instanced_collection(obj):
+            offset = Matrix.Translation(-collection.instance_offset)
+            matrix = follow.logic_matrix(obj, depsgraph) @ offset
+            for part in collection.all_objects:
+                if part.type == "MESH":
+                    yield obj, part.data, matrix @ part.matrix_world
+
+
+def prop_probes(zone: Any, warps: Warps, depsgraph: Any) -> Floats:
+    """(n, 3) logic points of the zone's props at which the warp may fold, before any modifier."""
+    scale, grounds = zones.metres_per_unit(depsgraph.scene), terrain_objects(zone)
+    props = (obj for obj in zones.members(zone) if not (obj.hide_render or obj in grounds))
+    placed = [item for item in _placed_meshes(props, depsgraph) if item[1].polygons]
+    if not placed:
+        return np.zeros((0, 3))
+    boxes = {mesh: list(product(*measures(mesh).ranges, [1])) for mesh in {p[1] for p in placed}}
+    matrices = np.array([matrix for *_, matrix in placed], float)[:, :3] * scale
+    corners = np.array([boxes[mesh] for _, mesh, _ in placed]) @ matrices.swapaxes(1, 2)
+
+    def is_warped(number: int) -> bool:
+        return follow.mode_of(placed[number][0]) != "NONE"
+
+    if warps.following:  # where the player will be is unknown, so only the extreme heights count
+        ends = np.argsort(corners[..., 2].min(axis=1)), np.argsort(-corners[..., 2].max(axis=1))
+        found = [corners[n] for end in ends for n in islice(filter(is_warped, end.tolist()), 1)]
+    else:
+        suspects = np.flatnonzero(folded(warps.built, corners).any(axis=1))
+        found = [
+            _positions(*placed[n][1:], scale).T
+            for n in islice(filter(is_warped, suspects.tolist()), _MOST_SUSPECTS)
+        ]
+    return np.concatenate([np.zeros((0, 3)), *(p[:: len(p) // _KEPT_VERTICES + 1] for p in found)])
 
 
 def _lines_of(obj: Any, matrix: Any, scale: float) -> list[Floats] | None:
