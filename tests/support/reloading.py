@@ -44,8 +44,8 @@ def assert_chinese():
             translations.pgettext_tip(english),
             translations.pgettext_rpt(english),
         ):
-            # Where Blender has its own word, that wins.
-            assert shown == chinese or not shown.isascii() or len(english) < 5, english
+            # Where Blender has its own word, that wins, and it leaves some as they are.
+            assert shown == chinese or not shown.isascii() or " " not in english, english
         assert translations.pgettext_iface(english, "Curved World") == chinese
     try:
         bpy.ops.curved_world.cancel_build()

@@ -18,7 +18,14 @@ CATALOGUE = PACKAGE / "blender" / "locale" / "zh_HANS.json"
 
 #: These make data, whose names are no part of the interface. Only their errors are shown.
 _DATA_MAKERS = {"nodes", "demo.py", "launcher.py", "background.py", "translations.py"}
-_DATA_MAKERS |= {"ground.py", "materials.py", "modifiers.py", "readers.py", "stands.py"}
+_DATA_MAKERS |= {
+    "demo_props.py",
+    "ground.py",
+    "materials.py",
+    "modifiers.py",
+    "readers.py",
+    "stands.py",
+}
 #: Calls whose strings name or look up data, or are for programmers.
 _SILENT_CALLS = {"new", "get", "find", "print", "type", "_group", "removeprefix", "startswith"}
 _SILENT_CALLS |= {"TypeVar", "AssertionError", "ValueError", "TypeError", "getattr", "hasattr"}

@@ -51,7 +51,6 @@ def sculpt_a_hill_on_the_edge():
 
 
 def first_level():
-    yield from picture("sidebar-start")
     yield from click("preset(preset='ring')")
     assert seams() == [False]
     yield from picture("sidebar")
@@ -130,7 +129,7 @@ def gallery():
     bpy.context.scene.curved_world.property_unset("output")
     build_operators.state = build_operators.BuildState()
     for name in ("planet", "runner", "tunnel", "dome"):
-        bpy.data.batch_remove([*bpy.data.objects, *bpy.data.collections])
+        bpy.data.batch_remove([*bpy.data.objects, *bpy.data.meshes, *bpy.data.collections])
         yield
         yield
         yield from click(f"preset(preset='{name}')")

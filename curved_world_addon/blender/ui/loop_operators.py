@@ -59,7 +59,8 @@ class CURVED_WORLD_OT_blend_edges(GroundEdit):
         from ..loops import blend_edges
 
         scale = zones.metres_per_unit(context.scene)
-        self.width = blend_edges(zone, grounds, self.width * scale) / scale
+        options = self.properties
+        options.width = blend_edges(zone, grounds, options.width * scale) / scale
         seam_report.check(context, zone, grounds)
 
 

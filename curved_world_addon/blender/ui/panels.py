@@ -49,7 +49,7 @@ def _draw_build(layout: Any, context: Any) -> None:
 class CURVED_WORLD_PT_top(ZonePanel):
     # What is wanted at every step stays in view, however many panels are open.
     bl_label = "Curved World"
-    bl_options = {"HIDE_HEADER"}
+    bl_order = 5  # with a header, since a panel with none moves the whole tab to the front
 
     def draw(self, context: Any) -> None:
         draw_switch(self.layout, context)
