@@ -87,6 +87,8 @@ class Helpers:
     def __init__(self) -> None:
         self._found = {(block[ROLE], block.get(SOURCE)): block for block in all_helpers()[::-1]}
         self.wanted: dict[tuple[str, Any], Any] = {}
+        #: After the sweep: objects that only their helpers were keeping.
+        self.orphans: set[Any] = set()
 
     def get(self, role: str, source: Any, make: Callable[[], Any]) -> Any:
         block = self.wanted.get((role, source)) or self._found.get((role, source))
@@ -96,8 +98,10 @@ class Helpers:
     def sweep(self) -> None:
         kept = set(self.wanted.values())
         spare = [block for block in all_helpers() if block not in kept]
+        sources = {block.get(SOURCE) for block in spare if block.id_type == "OBJECT"}
         for block in spare:
             remove(block)
+        self.orphans = {source for source in sources if source and not source.users}
         for (role, _), block in self.wanted.items():
             # Few kinds of reference count as a use, and Blender does not save what is unused.
             if role != "carrier" and not block.use_fake_user:

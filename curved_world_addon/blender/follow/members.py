@@ -96,6 +96,10 @@ def sync_members(by_priority: Sequence[Any]) -> Roster:
     flat.refresh_twins()
     helpers.sweep()
     flat.drop_deleted()
+    # Delete leaves an object that a helper holds. A script may only have unlinked it for a while.
+    last = getattr(bpy.context, "active_operator", None)
+    if last and last.bl_idname.endswith("_OT_delete"):
+        bpy.data.batch_remove(helpers.orphans)
     for tree in [t for t in bpy.data.node_groups if zones.CARRIER_MARK in t and not t.users]:
         bpy.data.node_groups.remove(tree)
     collections = (part for zone in by_priority for part in zones.own_collections(zone))
