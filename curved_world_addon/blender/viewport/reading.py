@@ -213,7 +213,7 @@ def prop_probes(zone: Any, warps: Warps, depsgraph: Any) -> Floats:
     else:
         suspects = np.flatnonzero(folded(warps.built, corners).any(axis=1))
         found = [
-            _positions(*placed[n][1:], scale).T
+            _positions(placed[n][1], placed[n][2], scale).T
             for n in islice(filter(is_warped, suspects.tolist()), _MOST_SUSPECTS)
         ]
     return np.concatenate([np.zeros((0, 3)), *(p[:: len(p) // _KEPT_VERTICES + 1] for p in found)])
