@@ -42,7 +42,7 @@ def _crowd_bound(
     """For instances that lie within `reach` of their logic `middles` (k, 3), in their own space."""
     stretch, curvature, crease = 1.0, np.zeros((3, 3)), 0.0
     if fixed.kernels:
-        cells = (middles.T // (fixed.detail_length / 2)).astype(np.int64)
+        cells = np.floor(middles.T * (2 / fixed.detail_length)).astype(np.int64)
         around = np.vstack([CORNERS, [0, 0, 0]]) * min(reach, fixed.detail_length)
         places = (middles[distinct(*cells)[0], None] + around).reshape(-1, 3)
         squares = evaluate(_squared_curvatures(fixed), places).max(axis=0)
@@ -55,7 +55,7 @@ def _crowd_bound(
         crease = roaming.crease * stretch
     columns = np.abs(np.ascontiguousarray(matrices[:, :, :3].T))
     own = np.einsum("ipk,jpk->ijk", columns, curvature @ columns).max(axis=2)
-    return Roaming(1.0, own, crease * float(greatest_scale(matrices).max()))
+    return Roaming(1.0, own, crease and crease * float(greatest_scale(matrices).max()))
 
 
 def greatest_scale(matrices: Floats) -> Floats:
@@ -85,7 +85,8 @@ def _bent(
             ends = middles[part] - halves[part], middles[part] + halves[part]
             smooth[part] &= ~may_crease(fixed.program, *ends)
         if smooth.any():
-            crowd = matrices.compress(smooth, 0), middles.compress(smooth, 0), reach[smooth].max()
+            some = slice(None) if smooth.all() else smooth
+            crowd = matrices[some], middles[some], reach[some].max()
             bound = _crowd_bound(fixed, roaming, *crowd)
             surface = subdivide(surface, WarpStack(), tolerance, roaming=bound)
         matrices = matrices[~smooth]
@@ -121,7 +122,9 @@ def bend_props(
         try:
             whole = _bent(surface, rows, props, boxes, fixed, roaming, tolerance)
             added = len(whole.triangles) - len(surface.triangles)
-            if added * (sum(len(rows) for _, rows in uses) - 1) <= _MOST_SPARE_TRIANGLES:
+            are_alike = len(bending) == len(uses) and sizes[rows].max() < 4 * sizes[rows].min()
+            spare = 0 if are_alike else added * (sum(len(rows) for _, rows in uses) - 1)
+            if spare <= _MOST_SPARE_TRIANGLES:
                 shared[surface] = whole
                 continue
             for size, some in sorted_runs(size_classes(rows)):

@@ -27,7 +27,7 @@ from .markers import custom_properties, marker_data
 from .materials import read_materials
 
 
-def _placed_objects(zone: Any, view_layer: Any) -> list[Any]:
+def placed_objects(zone: Any, view_layer: Any) -> list[Any]:
     """Those that a render shows. Switching off the zone as a whole does not empty it."""
     layers = [view_layer.layer_collection]
     for layer in layers:
@@ -198,7 +198,7 @@ def read_props(
     """
     options.register()
     forget_collections()
-    objects = _placed_objects(zone, depsgraph.view_layer)
+    objects = placed_objects(zone, depsgraph.view_layer)
     grounds = {obj.original for obj in terrain_objects}
     reached = _with_collections(objects)
     relatives = [obj for obj in family_objects() if obj not in grounds]
