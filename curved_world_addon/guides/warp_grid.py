@@ -99,15 +99,16 @@ def warp_grid(zone: GridZone, shown: WarpStack, spacing: float, player: Place = 
     ratios = stretch(zone.stack, points)
     folds, lost = folded(zone.stack, points), trimmed(zone.stack, points) & drawn
     overlaps = np.zeros_like(drawn)
-    if drawn.any() and not zone.following:
-        overlaps[drawn] = overlapping(zone.terrain, zone.stack, points[drawn])
+    is_sound = drawn & ~folds & ~lost
+    if is_sound.any() and not zone.following:
+        overlaps[is_sound] = overlapping(zone.terrain, zone.stack, points[is_sound])
     colours = stretch_colours(ratios)
     colours[folds | overlaps], colours[lost] = RED, GREY
-    sound = ratios[drawn & ~folds & ~lost]
+    sound = ratios[is_sound]
     return WarpGrid(
         Shape(segments(shown.warp(points), drawn), segments(colours, drawn)),
         (float(sound.min()), float(sound.max())) if len(sound) else (1.0, 1.0),
-        bool((overlaps & ~folds).any()),
+        bool(overlaps.any()),
         bool(lost.any()),
     )
 
