@@ -216,7 +216,7 @@ class CURVED_WORLD_OT_remove_layer(Edit):
 
 
 class CURVED_WORLD_OT_paint_mask(Edit):
-    """Paint this on the terrain: a stroke adds, and one with Ctrl held takes away"""
+    """Paint this on the terrain: white adds and black takes away"""
 
     bl_idname = "curved_world.paint_mask"
     bl_label = "Paint"

@@ -317,15 +317,13 @@ class GridParts:
             image, terrain.has_ground_at_samples
         ) if terrain.holes.any() else image, spread
 
-    def marked_cells(self, marks: Sequence[Values]) -> Bools:
-        """(rows, columns): the cells of the parts' `marked_faces`."""
-        faces = []
-        for part, own in zip(self.parts, marks, strict=True):
-            found = part.marked_faces(own)
-            faces.append(found if self._in_quads else part.for_triangles(found))
-        marked = np.zeros(self.match.terrain.holes.shape, bool)
-        marked.ravel()[self.match.cells[np.concatenate(faces)]] = True
-        return marked
+    def at_cells(self, by_face: Sequence[Any]) -> Any:
+        """(rows, columns) of the parts' values (faces,): the greater, where a cell has two."""
+        pairs = zip(self.parts, by_face, strict=True)
+        values = np.concatenate([v if self._in_quads else p.for_triangles(v) for p, v in pairs])
+        cells = np.zeros(self.match.terrain.holes.shape, values.dtype)
+        np.maximum.at(cells.ravel(), self.match.cells, values)
+        return cells
 
 
 def _padded(image: Floats, known: Bools) -> Floats:

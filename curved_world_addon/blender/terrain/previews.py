@@ -227,6 +227,7 @@ class _Carried:
             return Picture.over(self._ground.grid, on.at_samples([values])[0])
 
         self._moves = picture(moves)
+        self._slots = on.at_cells([read(part.mesh.polygons, "material_index", 1, np.int32)[:, 0]])
         self._groups = {g.name: picture(part.values(g.name)) for g in part.obj.vertex_groups}
         self._attributes = {
             name: (part.mesh.attributes[name].data_type, picture(part.values(name)))
@@ -244,11 +245,16 @@ class _Carried:
     def write(self, obj: Any, with_sculpting: bool) -> None:
         mesh = obj.data
         rest = read(mesh.attributes["position"].data, "vector", 3)
+        corners = read(mesh.attributes[".corner_vert"].data, "value", 1, np.int32).ravel()
         blocks = np.array_split(rest[:, :2], len(rest) // 2**16 + 1)
 
         def sampled(picture: Picture) -> Floats:
             return np.concatenate([picture.at(xy * np.float64(self._scale)) for xy in blocks])
 
+        if self._slots.any():
+            middles = rest[corners.reshape(-1, 4), :2].mean(axis=1) * self._scale
+            column, row = self._ground.cell_of(self._ground.grid.to_cells(middles))
+            mesh.polygons.foreach_set("material_index", self._slots[row, column])
         if (self._applied != np.eye(4)).any():
             mesh.transform(Matrix(self._applied.tolist()))
         elif with_sculpting and self._moves.pixels.any():
@@ -257,7 +263,6 @@ class _Carried:
             )
         for name, (kind, picture) in self._attributes.items():
             if kind == "FLOAT2":
-                corners = read(mesh.attributes[".corner_vert"].data, "value", 1, np.int32).ravel()
                 layer = mesh.uv_layers.new(name=name, do_init=False)
                 layer.uv.foreach_set("vector", sampled(picture).take(corners, axis=0).ravel())
             else:

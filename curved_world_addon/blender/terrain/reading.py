@@ -159,7 +159,8 @@ class _GridReading:
         if mask := painting.holes:
             picture = mask.picture(terrain.grid)
             if not picture:
-                marked = self.on.marked_cells(mask.on_parts())[..., None].astype(np.float32)
+                faces = list(map(Part.marked_faces, self.on.parts, mask.on_parts()))
+                marked = self.on.at_cells(faces)[..., None].astype(np.float32)
                 picture = Picture.over(self.on.match.terrain.grid, marked)
             terrain, note = cut_holes(terrain, picture, mask.name)
             notes.append(note)

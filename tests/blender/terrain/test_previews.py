@@ -118,6 +118,18 @@ def test_making_it_editable_keeps_what_was_done_to_it(preview, tmp_path):
     assert preview.vertex_groups["All"].weight(700) == pytest.approx(0.6, abs=0.004)
 
 
+def test_a_preview_with_two_materials_becomes_a_mesh_with_both(preview):
+    for name in ("Grass", "Rock"):
+        preview.data.materials.append(bpy.data.materials.new(name))
+    preview.data.polygons[1].material_index = 1
+    with pytest.raises(InputError, match="several materials.*Make Editable"):
+        read_level()
+    ops.make_editable()
+    terrain = read_level().zones[0].terrain
+    rock = terrain.positions[terrain.triangles[terrain.material_indices == 1], :2]
+    assert [rock.min(axis=(0, 1)).tolist(), rock.max(axis=(0, 1)).tolist()] == [[5, 0], [10, 5]]
+
+
 def test_a_changed_file_is_built_and_said_and_a_missing_one_is_named(preview, tmp_path):
     write_png(tmp_path / "地形 a.PNG", LEVELS + 100)
     zone, notes = built(tmp_path)
