@@ -10,12 +10,14 @@ import numpy as np
 from mathutils import Vector
 
 from ..arrays import Floats
+from ..authoring.landscapes import ramp
 from ..errors import CurvedWorldError
 from ..terrain.heightfield import Heightfield
 from ..warp.kernels import Bend, Spherify
 from . import properties, sync, zones
 from .background import Job
 from .demo_props import add_props
+from .ground import matt_material, node_tree, paint
 from .kernel_objects import add_kernel
 from .terrain_objects import new_terrain_object
 from .ui import view
@@ -50,11 +52,6 @@ def _waves(x: Floats, y: Floats, wavelength: float, seed: int) -> Floats:
     return total / 4
 
 
-def _ramp(value: Floats, low: float, high: float) -> Floats:
-    share = np.clip((value - low) / (high - low), 0, 1)
-    return share * share * (3 - 2 * share)
-
-
 def _path_x(y: Floats) -> Floats:
     turn = math.tau * y / LENGTH
     return 20 * np.sin(3 * turn) + 8 * np.sin(7 * turn)
@@ -65,60 +62,32 @@ def _landscape() -> tuple[Floats, Floats]:
     x = np.linspace(-WIDTH / 2, WIDTH / 2, WIDTH + 1)[None, :]
     y = np.linspace(-LENGTH / 2, LENGTH / 2, LENGTH + 1)[:, None]
     from_path = np.abs(x - _path_x(y))
-    flank = _ramp(from_path, 12, 85) * (1 - 0.8 * _ramp(np.abs(x), 96, WIDTH / 2))
+    flank = ramp(from_path, 12, 85) * (1 - 0.8 * ramp(np.abs(x), 96, WIDTH / 2))
     ridges = sum(
         (1 - np.hypot(_waves(x, y, 150 / 2**octave, octave), 0.06)) * 0.42**octave
         for octave in range(4)
     )
     heights = flank * (3 + 20 * np.square(ridges) / 1.5)
-    heights += _ramp(from_path, 3, 16) * (1 + _waves(x, y, 45, 9))
+    heights += ramp(from_path, 3, 16) * (1 + _waves(x, y, 45, 9))
     heights[-1] = heights[0]
 
     slope = np.hypot(*np.gradient(np.pad(heights[:-1], ((1, 2), (0, 0)), "wrap")))[1:-1]
     patches = _waves(x, y, 22, 11)
     colours = np.broadcast_to((0.13, 0.30, 0.05), (*heights.shape, 3))
     for colour, cover in (
-        ((0.03, 0.13, 0.04), _ramp(heights + 3 * patches, 3, 10)),  # forest
-        ((0.22, 0.19, 0.16), _ramp(slope + heights / 30, 1.0, 1.6)),  # rock
-        ((0.85, 0.88, 0.92), _ramp(heights + 2 * patches, 25, 29)),  # snow
-        ((0.55, 0.42, 0.22), 1 - _ramp(from_path + patches, 2.5, 5)),  # the path
+        ((0.03, 0.13, 0.04), ramp(heights + 3 * patches, 3, 10)),  # forest
+        ((0.22, 0.19, 0.16), ramp(slope + heights / 30, 1.0, 1.6)),  # rock
+        ((0.85, 0.88, 0.92), ramp(heights + 2 * patches, 25, 29)),  # snow
+        ((0.55, 0.42, 0.22), 1 - ramp(from_path + patches, 2.5, 5)),  # the path
     ):
         colours = colours + (np.array(colour) - colours) * cover[..., None]
     return heights, colours
 
 
-def _principled(material: Any) -> Any:
-    return next(node for node in _node_tree(material).nodes if node.type == "BSDF_PRINCIPLED")
-
-
 def _matt(name: str, colour: Sequence[float]) -> Any:
-    material = bpy.data.materials.new(name)
-    inputs = _principled(material).inputs
-    material.diffuse_color = inputs["Base Color"].default_value = (*colour, 1)
-    inputs["Roughness"].default_value = 0.95
-    inputs["Specular IOR Level"].default_value = 0.1
+    material, surface = matt_material(name)
+    material.diffuse_color = surface.inputs["Base Color"].default_value = (*colour, 1)
     return material
-
-
-def _paint(mesh: Any, colours: Floats) -> None:
-    layer = mesh.color_attributes.new("Ground", "BYTE_COLOR", "POINT")
-    opaque = np.pad(colours.reshape(-1, 3), ((0, 0), (0, 1)), constant_values=1)
-    layer.data.foreach_set("color", opaque.astype(np.float32).ravel())
-    mesh.color_attributes.active_color = layer
-    mesh.color_attributes.render_color_index = 0
-    material = _matt("Ground", colours.mean(axis=(0, 1)).tolist())
-    tree, surface = material.node_tree, _principled(material)
-    source = tree.nodes.new("ShaderNodeVertexColor")
-    source.layer_name = "Ground"
-    source.location = surface.location - Vector((220, 0))
-    tree.links.new(source.outputs["Color"], surface.inputs["Base Color"])
-    mesh.materials.append(material)
-
-
-def _node_tree(owner: Any) -> Any:
-    if not owner.node_tree:  # before Blender 5.0, nodes start switched off
-        owner.use_nodes = True
-    return owner.node_tree
 
 
 def _aimed(scene: Any, data: Any, location: tuple[float, ...], target: tuple[float, ...]) -> Any:
@@ -135,7 +104,7 @@ def _light_and_view(scene: Any) -> None:
     # From the side, through the ring's opening: from above, the ring would shade its own floor.
     _aimed(scene, sun, (200, -60, 190), (0, 0, 0))
     scene.world = bpy.data.worlds.new("Sky")
-    sky = next(node for node in _node_tree(scene.world).nodes if node.type == "BACKGROUND")
+    sky = next(node for node in node_tree(scene.world).nodes if node.type == "BACKGROUND")
     sky.inputs["Color"].default_value = (0.30, 0.45, 0.75, 1)
     camera = bpy.data.cameras.new("Camera")
     camera.lens, camera.clip_end = 16, 5000
@@ -157,7 +126,7 @@ def run_task(path: str) -> int:
     heights, colours = _landscape()
     terrain = Heightfield.from_samples(heights, origin=(-WIDTH / 2, -LENGTH / 2))
     ground = new_terrain_object("Valley", terrain)
-    _paint(ground.data, colours)
+    paint(ground.data, colours)
     zone = zones.new_zone(scene, "Ring")
     zone.objects.link(ground)
     add_kernel(zone, Bend(-RADIUS, name="Ring Bend"))

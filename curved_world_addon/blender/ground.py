@@ -28,6 +28,16 @@ def node_tree(owner: Any) -> Any:
     return owner.node_tree
 
 
+def matt_material(name: str) -> tuple[Any, Any]:
+    """A new material, and its Principled node."""
+    material = bpy.data.materials.new(name)
+    material.roughness, material.specular_intensity = 1, 0  # in the solid view
+    surface = next(node for node in node_tree(material).nodes if node.type == "BSDF_PRINCIPLED")
+    surface.inputs["Roughness"].default_value = 0.95
+    surface.inputs["Specular IOR Level"].default_value = 0.1
+    return material, surface
+
+
 def paint(mesh: Any, colours: Floats) -> None:
     """Gives the vertices linear colours (..., 3), and a material that shows them."""
     layer = mesh.color_attributes.new("Ground", "BYTE_COLOR", "POINT")
@@ -35,12 +45,9 @@ def paint(mesh: Any, colours: Floats) -> None:
     layer.data.foreach_set("color", opaque.astype(np.float32).ravel())
     mesh.color_attributes.active_color = layer
     mesh.color_attributes.render_color_index = 0
-    material = bpy.data.materials.new("Ground")
-    material.roughness, material.specular_intensity = 1, 0  # in the solid view
-    tree = node_tree(material)
-    surface = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
-    surface.inputs["Roughness"].default_value = 0.95
-    surface.inputs["Specular IOR Level"].default_value = 0.1
+    material, surface = matt_material("Ground")
+    material.diffuse_color = (*colours.reshape(-1, 3).mean(axis=0), 1)
+    tree = material.node_tree
     source = tree.nodes.new("ShaderNodeVertexColor")
     source.layer_name = "Ground"
     source.location = surface.location - Vector((220, 0))
@@ -79,6 +86,5 @@ def new_ground(
 def read_ground(zone: Any, grounds: Sequence[Any]) -> Terrain:
     """The zone's terrain objects as a build reads them, in metres."""
     with logic_space(grounds) as depsgraph:
-        return read_terrain(grounds, zone.curved_world_terrain, depsgraph, Settings.tolerance, [])[
-            0
-        ]
+        options = zone.curved_world_terrain
+        return read_terrain(grounds, options, depsgraph, Settings.tolerance, [])[0]

@@ -12,7 +12,7 @@ from ..settings import Settings
 from ..warp.stack import WarpStack
 from . import properties, setting_properties, sync, terrain_options, zones
 from .kernel_objects import is_kernel, read_kernel
-from .props.reading import read_props
+from .props.reading import placed_objects, read_props
 from .terrain.choosing import candidates, guess_ground
 from .terrain.reading import named, read_terrain
 from .terrain_objects import logic_space
@@ -108,7 +108,7 @@ def _read_zone(
     depsgraph = bpy.context.evaluated_depsgraph_get()
     scale = zones.metres_per_unit(depsgraph.scene)
     ground = sorted(ground, key=lambda obj: obj.name_full)
-    _check_inputs([*ground, *empties])
+    _check_inputs([*ground, *empties, *placed_objects(zone, depsgraph.view_layer)])
     stack = WarpStack(read_kernel(empty.evaluated_get(depsgraph), scale) for empty in empties)
     options = (zone or bpy.context.scene.collection).curved_world_terrain
     terrain, paint = read_terrain(ground, options, depsgraph, tolerance, notes)

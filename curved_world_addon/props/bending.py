@@ -6,7 +6,6 @@ space, which costs the same however many triangles it has.
 """
 
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
@@ -15,9 +14,6 @@ from ..errors import InputError
 from ..terrain.freeform.indexing import distinct
 from ..terrain.freeform.subdivision import subdivide
 from ..terrain.roaming import Roaming
-from ..warp.derivatives import jacobian_columns
-from ..warp.evaluation import evaluate
-from ..warp.expression import Program
 from ..warp.intervals import may_crease
 from ..warp.stack import WarpStack
 from .model import Prop, Props, Surface, sorted_runs
@@ -30,12 +26,6 @@ _MOST_SPARE_TRIANGLES = 200_000
 _SAFETY = 1.5  # since derivatives are sampled, at most a `detail_length` from where they count
 
 
-@lru_cache(maxsize=8)
-def _squared_curvatures(stack: WarpStack) -> Program:
-    rates = [rate for axis in jacobian_columns(stack.trace()) for rate in jacobian_columns(axis)]
-    return Program([sum(entry * entry for entry in rate) for rate in rates])
-
-
 def _crowd_bound(
     fixed: WarpStack, roaming: Roaming | None, matrices: Floats, middles: Floats, reach: float
 ) -> Roaming:
@@ -45,8 +35,7 @@ def _crowd_bound(
         cells = np.floor(middles.T * (2 / fixed.detail_length)).astype(np.int64)
         around = np.vstack([CORNERS, [0, 0, 0]]) * min(reach, fixed.detail_length)
         places = (middles[distinct(*cells)[0], None] + around).reshape(-1, 3)
-        squares = evaluate(_squared_curvatures(fixed), places).max(axis=0)
-        curvature = np.sqrt(squares).reshape(3, 3) * _SAFETY
+        curvature = fixed.curvature(places) * _SAFETY
         if roaming:
             stretch = max(np.linalg.norm(fixed.jacobian(places), 2, axis=(1, 2)).max(), 1) * _SAFETY
     if roaming:  # the fixed kernels may have turned an edge any way before these meet it

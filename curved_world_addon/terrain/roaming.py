@@ -13,9 +13,6 @@ import numpy as np
 
 from ..arrays import Floats
 from ..level import Following
-from ..warp.derivatives import jacobian_columns
-from ..warp.evaluation import evaluate
-from ..warp.expression import Program
 from ..warp.kernels import Bend, Kernel
 from ..warp.stack import WarpStack
 from .heightfield import Grid
@@ -80,17 +77,12 @@ class Roaming:
 def bound_roaming(moving: WarpStack, places: Floats) -> Roaming:
     """For the `tightest_part` of a stack, over its `places_in_view`."""
     stretch = max(np.linalg.norm(moving.jacobian(places), 2, axis=(1, 2)).max(), 1)
-    rates = [
-        rate for column in jacobian_columns(moving.trace()) for rate in jacobian_columns(column)
-    ]
-    squares = evaluate(Program([sum(entry * entry for entry in rate) for rate in rates]), places)
     crease = sum(
         np.abs(local[:, 2]).max() / abs(kernel.radius)
         for kernel, local in zip(moving.kernels, moving.in_kernel_frames(places), strict=True)
         if isinstance(kernel, Bend) and not kernel.is_plain
     )
-    curvature = np.sqrt(squares.max(axis=0)).reshape(3, 3)
-    return Roaming(stretch * _SAFETY, curvature * _SAFETY, crease * stretch**2)
+    return Roaming(stretch * _SAFETY, moving.curvature(places) * _SAFETY, crease * stretch**2)
 
 
 def fixed_and_roaming(

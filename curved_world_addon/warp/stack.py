@@ -53,6 +53,11 @@ class WarpStack:
         return Program([entry for column in jacobian_columns(self.trace()) for entry in column])
 
     @cached_property
+    def _squared_curvatures(self) -> Program:
+        rates = [rate for axis in jacobian_columns(self.trace()) for rate in jacobian_columns(axis)]
+        return Program([sum(entry * entry for entry in rate) for rate in rates])
+
+    @cached_property
     def _up(self) -> Program:
         return Program(derivative(self.trace(), (0.0, 0.0, 1.0)))
 
@@ -110,6 +115,10 @@ class WarpStack:
         """(..., 3, 3) matrices that take small logic offsets at `points` to warped offsets."""
         columns = evaluate(self._columns, as_points(points))
         return columns.reshape(*columns.shape[:-1], 3, 3).swapaxes(-1, -2)
+
+    def curvature(self, points: Floats) -> Floats:
+        """(3, 3): the greatest length of each second derivative over logic points (n, 3)."""
+        return np.sqrt(evaluate(self._squared_curvatures, points).max(axis=0)).reshape(3, 3)
 
     def up(self, points: ArrayLike) -> Floats:
         """The unit image of +Z at each logic point."""

@@ -153,6 +153,14 @@ def test_what_cannot_be_built_says_why(message):
         read_level()
 
 
+def test_a_props_failed_driver_is_named_too():
+    zone, _, _ = zone_with(Bend(20))
+    prop = mesh_object(zone, np.eye(3), [(0, 1, 2)])
+    prop.driver_add("location", 0).driver.expression = "1/0"
+    with pytest.raises(InputError, match=f'driver on location of "{prop.name}" failed'):
+        read_level()
+
+
 def test_an_unreadable_file_is_refused(tmp_path):
     (tmp_path / "bad.blend").write_bytes(b"not a blend")
     for name in ("bad.blend", "absent.blend"):
