@@ -17,11 +17,13 @@ from .closing import close, with_dome_images
 from .freeform import fitting as mesh_fitting
 from .freeform.source import MeshTerrain
 from .freeform.surfaces import highest
-from .heightfield import Heightfield, cells_touching
+from .heightfield import MAX_SAMPLES_A_SIDE, Heightfield, cells_touching
 from .roaming import local_part, places_in_view, tightest_part
 
 _PROBES_A_SIDE = 128
 _SEAM_STEP = 0.005  # metres: what rounding heights does anyway
+_WIDEST_TRIMMED_CELL = 1 / 16  # of the planet's radius
+_MOST_CELLS_TO_HALVE = 1 << 18
 
 
 def fit_zone(zone: ZoneSource) -> tuple[ZoneSource, list[str]]:
@@ -93,6 +95,8 @@ def _trim_pole(terrain: Terrain, stack: WarpStack) -> tuple[Terrain, list[str]]:
     if not any(past_pole(kernel, local * 1.1).any() for kernel, local in rough):
         return terrain, []
 
+    given = terrain
+    terrain = _fine_enough_to_trim(terrain, min(abs(planet.radius) for planet in planets))
     beyond = np.zeros(terrain.heights.shape, bool)
     columns = np.arange(beyond.shape[1])
     for rows in np.array_split(np.arange(len(beyond)), -(-beyond.size // 2**20)):
@@ -107,9 +111,24 @@ def _trim_pole(terrain: Terrain, stack: WarpStack) -> tuple[Terrain, list[str]]:
             f"Every cell of the terrain reaches past the far pole of {planets[0].label}. Centre it "
             f"on the terrain, with a radius of at least {np.hypot(*terrain.grid.size) / 6:.0f} m."
         )
+    if not lost.any():
+        return given, []
     share = lost.sum() / (~terrain.holes).sum()
     note = f"Trimmed {lost.sum():,} cells ({share:.1%} of the ground) past the planet's far pole."
-    return replace(terrain, holes=holes), [note] * bool(share)
+    if terrain is not given:
+        note += f" Cells were cut to {max(terrain.grid.spacing):.4g} m to follow it closely."
+    return replace(terrain, holes=holes), [note]
+
+
+def _fine_enough_to_trim(terrain: Heightfield, radius: float) -> Heightfield:
+    """Cells are trimmed whole, so coarse ones would take much of the planet with them."""
+    while (
+        max(terrain.grid.spacing) > _WIDEST_TRIMMED_CELL * radius
+        and terrain.holes.size <= _MOST_CELLS_TO_HALVE
+        and 2 * max(terrain.grid.cells) < MAX_SAMPLES_A_SIDE
+    ):
+        terrain = terrain.halved()
+    return terrain
 
 
 def probe_points(terrain: Terrain, stack: WarpStack) -> Floats:

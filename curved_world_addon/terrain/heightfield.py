@@ -7,7 +7,7 @@ has them: that of cell (0, 0) rises from south-west to north-east.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -152,6 +152,14 @@ class Heightfield:
             column, row = self.cell_of(cells + nudge)
             in_hole &= self.holes[row, column]
         return np.where(on_map & ~in_hole, self.surface(cells), np.nan)
+
+    def halved(self) -> Heightfield:
+        """The same surface, with each cell cut in four. Either diagonal lies on the chessboard."""
+        (columns, rows), (across, along) = self.grid.cells, self.grid.spacing
+        grid = replace(self.grid, cells=(2 * columns, 2 * rows), spacing=(across / 2, along / 2))
+        lines = (np.arange(count + 1) / 2 for count in grid.cells)
+        heights = self.surface(np.stack(np.meshgrid(*lines), axis=-1))
+        return Heightfield(grid, heights, self.holes.repeat(2, 0).repeat(2, 1), None, self.wraps)
 
 
 def cells_touching(samples: Bools) -> Bools:

@@ -105,3 +105,18 @@ def test_a_dome_reaches_across_the_seam():
     assert zone.terrain.wraps == (False, True)
     unwrapped = WarpStack([ring, Spherify(40, (30, 5, 0), range=25)])
     assert_allclose(zone.stack.warp([(33, 394, 1)]), unwrapped.warp([(33, -6, 1)]), atol=1e-9)
+
+
+@pytest.mark.parametrize("samples", [2, 9])
+def test_a_coarse_map_keeps_its_ground_nearly_up_to_the_far_pole(samples):
+    generator = np.random.default_rng(samples)
+    heights = generator.uniform(0, 5, (samples, samples))
+    flipped = generator.random((samples - 1, samples - 1)) < 0.5
+    source = Heightfield.from_samples(heights, (240 / (samples - 1),) * 2, flipped=flipped)
+    stack = WarpStack([Spherify(120 / np.pi, (120, 120, 0))])
+    zone, [note] = fit_zone(ZoneSource("test", stack, source))
+    assert "Cells were cut to 1.875 m" in note
+    xy = generator.uniform(0, 240, (5000, 2))
+    distance, kept = np.linalg.norm(xy - 120, axis=1), zone.terrain.height_at(xy)
+    assert_allclose(kept[distance < 117], source.height_at(xy[distance < 117]), atol=1e-9)
+    assert np.isnan(kept[distance > 120]).all()
