@@ -125,3 +125,15 @@ def test_a_budget_that_cannot_be_met_is_refused_and_zero_leaves_it_out(tmp_path)
     with pytest.raises(api.InputError, match="at least .* triangles .* Raise far_triangles"):
         built(tmp_path, hills(129), far_triangles=50)
     assert built(tmp_path, hills(129), far_triangles=0).far is None
+
+
+def test_a_window_far_wider_than_the_map_costs_no_more_than_one_as_wide(tmp_path):
+    wide, fitted = (
+        built(tmp_path / str(metres), hills(49), near_window=metres).far for metres in (1e6, 48)
+    )
+    costs = [np.arange(1, 1 + n * n).reshape(n, n) for n in (3, 2, 1)]
+    assert wide.tree.most_drawn(costs) == max(
+        sum(costs[depth][row, column] for depth, column, row in wide.tree.drawn(start, (9, 9)))
+        for start in product(range(-8, 3), repeat=2)
+    )
+    assert wide.keys == fitted.keys

@@ -73,13 +73,13 @@ class FarTree:
 
     def most_drawn(self, costs: Sequence[Ints]) -> int:
         """The greatest sum of each depth's (rows, columns) `costs`, over all windows."""
-        starts = [
-            np.arange(1 - size, count)
-            for size, count in zip(self.window, self.layout.chunk_counts, strict=True)
-        ]
+        # A window wider than the map cuts it in no way that one just as wide does not.
+        counts = self.layout.chunk_counts
+        sizes = np.minimum(self.window, counts).tolist()
+        starts = [np.arange(1 - size, count) for size, count in zip(sizes, counts, strict=True)]
         total = np.zeros((len(starts[1]), len(starts[0])))
         for depth, cost in zip(self.depths, costs, strict=True):
-            x, y = (self._choices(a, depth, starts[a], self.window[a]) for a in (0, 1))
+            x, y = (self._choices(a, depth, starts[a], sizes[a]) for a in (0, 1))
             for sign, along_x, along_y in zip((1.0, -1.0), x, y, strict=True):
                 total += along_y @ (sign * cost) @ along_x.T
         return round(total.max())
