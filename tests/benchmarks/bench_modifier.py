@@ -96,17 +96,26 @@ def handlers_and_rebuilds():
         lambda n: scenes.set_value(empties[0], "side", 1 + int(n) % 2),
         4,
     )
-    [moved, *_] = populate(zone, 2000, 10)
+    moved = populate(zone, 2000, 10)[-1]  # the first is the terrain
     show(
         "The same with 2,000 props",
         lambda n: scenes.set_value(empties[0], "side", 1 + int(n) % 2),
         4,
     )
     show("A pass over 2,000 props", lambda _: sync.sync_scene(bpy.context.scene), 4)
+    spent = []
+    handlers = bpy.app.handlers.depsgraph_update_post
+    place = handlers.index(sync._after_update)
+
+    def timed(scene, depsgraph):
+        started = time.perf_counter()
+        sync._after_update(scene, depsgraph)
+        spent.append(time.perf_counter() - started)
+
+    handlers[place] = timed
     show("Moving one of them", lambda x: setattr(moved, "location", (x, 0, 0)), 50)
-    sync.unregister()
-    show("    without the handlers", lambda x: setattr(moved, "location", (x, 0, 0)), 50)
-    sync.register()
+    handlers[place] = sync._after_update
+    print(f"    of which in the handler: {np.median(spent) * 1000:.2f} ms")
 
 
 def main():

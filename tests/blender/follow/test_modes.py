@@ -11,6 +11,7 @@ from support.following import (
     assert_same_points,
     drawn_points,
     instance_of,
+    inventory,
     prop,
     rigid_move,
     scatter_on,
@@ -19,7 +20,7 @@ from support.scenes import evaluated, mesh_object, zone_with
 from support.stacks import named_stacks, random_stack
 
 from curved_world_addon.arrays import unit
-from curved_world_addon.blender import addon, follow
+from curved_world_addon.blender import addon, follow, sync
 from curved_world_addon.blender.terrain_objects import logic_space
 from curved_world_addon.warp.kernels import Bend, Spherify
 from curved_world_addon.warp.stack import WarpStack
@@ -228,3 +229,24 @@ def test_the_panel_sets_the_whole_selection(scene):
     assert ground.curved_world.follow == "AUTO"
     for obj in chosen:
         assert_same_points(drawn_points(obj), CORNERS + BENT.warp(obj.location))
+
+
+def test_every_type_of_object_can_join_and_leave(scene):
+    zone, _, _ = zone_with(Bend(20), terrain=False)
+    types = bpy.ops.object.add.get_rna_type().properties["type"].enum_items.keys()
+    for kind in set(types) - {"GPENCIL"}:
+        bpy.ops.object.add(type=kind)
+    before = inventory()
+    objects = list(scene.collection.objects)
+    for obj in objects:
+        zone.objects.link(obj)
+    for mode in ("DEFORM", "POSITION", "AUTO"):
+        with sync.paused():
+            for obj in objects:
+                obj.curved_world.follow = mode
+        sync.sync_scene(scene)
+    unmoved = {obj.type for obj in objects if not (obj.modifiers or obj.constraints)}
+    assert unmoved == {"EMPTY", "ARMATURE", "LATTICE"}
+    for obj in objects:
+        zone.objects.unlink(obj)
+    assert inventory() == before
