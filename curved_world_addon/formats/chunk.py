@@ -18,6 +18,7 @@ MAGIC = b"CWCH"
 HEIGHTS, HOLES, FLIPPED, NODES = b"HGHT", b"HOLE", b"FLIP", b"NODE"
 MESH, COLLIDER = b"MESH", b"COLL"
 COLLIDER_UNIT = 1e-3  # metres
+COLLIDER_REACH = 2e6  # metres from the origin along any axis, which fits 32 bits
 
 _HEIGHTS_HEADER = struct.Struct("<IIi")  # samples in a row, rows, the first sample's height
 _NODES_HEADER = struct.Struct("<III")  # nodes, a leaf's error, the error added at 8 cells

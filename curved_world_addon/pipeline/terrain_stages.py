@@ -35,6 +35,12 @@ def _warped_collider(job: ZoneJob) -> Record | None:
         kind = "sphere" if len(shape.points) == 1 else "capsules"
         sizes = {"points": shape.points.tolist(), "radius": shape.radius, "error": shape.error}
         return {"kind": kind, **sizes}
+    if any(abs(chunk.warped_bounds).max() > chunk_format.COLLIDER_REACH for chunk in job.chunks):
+        job.note(
+            f"The warped ground lies over {chunk_format.COLLIDER_REACH / 1000:,.0f} km from the "
+            "origin, so it gets no collider mesh. Run physics on the flat surface."
+        )
+        return None
     # One LOD throughout has no gaps, so it needs no skirts.
     rounding = chunk_format.COLLIDER_UNIT
     lod = max(sum(bound + rounding <= settings.collider_tolerance for bound in tolerances) - 1, 0)

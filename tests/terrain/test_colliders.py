@@ -69,3 +69,11 @@ def test_a_mesh_collider_is_one_sheet_within_its_stated_error(tmp_path):
     assert (hit >= 0).all()
     assert 0.2 < np.abs(distance - 5).max() <= shape["error"] * 1.1 < 0.5
     assert zone.colliders["flat"] == {"kind": "heights", "error": 0.005}
+
+
+def test_ground_beyond_the_reach_of_a_collider_mesh_gets_none(tmp_path):
+    terrain = api.Heightfield.from_samples(hills(9), (1e5, 1e5), origin=(2e6, 0))
+    level = api.Level((api.ZoneSource("Earth", api.WarpStack([api.Spherify(6.371e6)]), terrain),))
+    [note] = api.build(level, tmp_path, only=["chunks"], tolerance=1000, chunk_size=8).notes
+    assert "no collider mesh" in note
+    assert api.open_world(tmp_path).zones[0].colliders["warped"] is None
