@@ -54,11 +54,14 @@ def _is_ours(document: Any) -> bool:
 
 
 def is_foreign(folder: Path) -> bool:
-    """Whether the folder has a sound world.json that belongs to some other program."""
+    """Whether the folder has a world.json that belongs to some other program.
+
+    One that does not parse is taken for a damaged export's only if there are chunks beside it.
+    """
     try:
         return not _is_ours(_parsed(folder / MANIFEST))
     except FormatError:
-        return False
+        return (folder / MANIFEST).exists() and not any(folder.glob("*/chunks/*.chunk"))
 
 
 def read_manifest(folder: Path) -> list[Record]:

@@ -109,10 +109,11 @@ def test_a_damaged_export_can_be_built_again(tmp_path):
     assert contents(small_export(tmp_path)) == good
 
 
-def test_another_programs_files_are_not_replaced(tmp_path):
-    (tmp_path / "world.json").write_text('{"gravity": 9.8}')
+@pytest.mark.parametrize("text", [b'{"gravity": 9.8}', b'{"gravity": 9.8} // with a comment'])
+def test_another_programs_files_are_not_replaced(tmp_path, text):
+    (tmp_path / "world.json").write_bytes(text)
     with pytest.raises(api.InputError, match="another program's"):
         small_export(tmp_path)
     with pytest.raises(api.InputError, match="is a file"):
         small_export(tmp_path / "world.json")
-    assert contents(tmp_path) == {"world.json": b'{"gravity": 9.8}'}
+    assert contents(tmp_path) == {"world.json": text}
