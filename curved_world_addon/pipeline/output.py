@@ -98,8 +98,8 @@ def _writing(folder: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise CurvedWorldError(
-            f"Cannot write to {folder}: {error.strerror or error}. Free some space or allow writing "
-            "there, or choose another folder. No export was lost."
+            f"Cannot write to {folder}: {error.strerror or error}. Free some space or allow "
+            "writing there, or choose another folder. No export was lost."
         ) from None
 
 

@@ -137,3 +137,10 @@ def test_a_window_far_wider_than_the_map_costs_no_more_than_one_as_wide(tmp_path
         for start in product(range(-8, 3), repeat=2)
     )
     assert wide.keys == fitted.keys
+
+
+def test_the_player_keeps_clear_of_the_far_field_where_one_chunk_fills_the_window(tmp_path):
+    zone = built(tmp_path, hills(65), spacing=200.0, near_window=2048)
+    for xy in np.random.default_rng(0).uniform(0, 12800, (20, 2)):
+        for node in zone.far.nodes_round(xy):
+            assert np.abs(node.mesh.positions[:, :2] - xy).max(axis=1).min() >= 1600

@@ -51,7 +51,8 @@ def mesh_far_field(
     terrain: Heightfield, stack: WarpStack, layout: Layout, settings: Settings
 ) -> FarField:
     chunk_size = np.multiply(layout.grid.spacing, layout.chunk_cells)
-    columns, rows = np.maximum(np.rint(settings.near_window / chunk_size), 1).astype(int).tolist()
+    # In a window of one chunk, the player could walk right up to the far field.
+    columns, rows = np.maximum(np.rint(settings.near_window / chunk_size), 2).astype(int).tolist()
     tree = FarTree(layout, terrain.wraps, (columns, rows))
 
     def sample(depth: int) -> Lattices:
