@@ -171,6 +171,11 @@ def edit_chunk_record(**values):
     return edit_manifest(lambda manifest: manifest["zones"][0]["chunks"][0].update(values))
 
 
+def flip_mesh(data):
+    entry = data.index(b"MESH")
+    return flip(struct.unpack_from("<Q", data, entry + 8)[0] + 30)(data)
+
+
 def flip(at):
     return lambda data: data[:at] + bytes([data[at] ^ 1]) + data[at:][1:]
 
@@ -179,7 +184,7 @@ DAMAGE = {
     "short": ("*.chunk", lambda data: data[:-9], "should have"),
     "empty": ("*.chunk", lambda data: b"", "does not start as a chunk"),
     "table": ("*.chunk", flip(30), "table fails its checksum"),
-    "mesh": ("*.chunk", flip(-30), "LOD 0 is missing or fails its checksum"),
+    "mesh": ("*.chunk", flip_mesh, "LOD 0 is missing or fails its checksum"),
     "newer": ("*.chunk", lambda data: data[:4] + struct.pack("<I", 2) + data[8:], "version 2"),
     "short-json": ("world.json", lambda data: data[:-99], "not the JSON"),
     "newer-json": ("world.json", edit_manifest(lambda m: m.update(version=7)), "version 7"),
@@ -187,6 +192,7 @@ DAMAGE = {
     "flat": ("world.json", edit_manifest(lambda m: m["zones"][0].update(kernels=[])), "kernels"),
     "missing": ("world.json", edit_chunk_record(file="gone.chunk"), "gone.chunk is missing"),
     "outside": ("world.json", edit_chunk_record(file="../a.chunk"), "outside"),
+    "no-meshes": ("world.json", edit_chunk_record(triangles=[]), "not a heightfield with meshes"),
     "stale": ("world.json", edit_chunk_record(checksum=5), "another build"),
 }
 

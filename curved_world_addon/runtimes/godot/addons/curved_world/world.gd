@@ -12,6 +12,7 @@ const POINT := [0.0, 0.0, 0.0]
 const ZONE := {
 	"name": "",
 	"kernels": [{}],
+	"terrain": "",
 	"grid": {"cells": [0.0, 0.0], "spacing": [0.0, 0.0], "origin": [0.0, 0.0], "heading": 0.0},
 	"chunk_cells": 0.0,
 	"height_step": 0.0,
@@ -22,6 +23,7 @@ const CHUNK := {
 	"index": [0.0, 0.0],
 	"file": "",
 	"checksum": 0.0,
+	"triangles": [0.0],
 	"logic_bounds": [POINT, POINT],
 	"warped_bounds": [POINT, POINT],
 }
@@ -89,6 +91,8 @@ func _add_zone(folder: String, zone: Dictionary, shader: Shader) -> String:
 	material.shader = shader
 	var heights := Vector2(INF, -INF)
 	for record: Dictionary in zone.chunks:
+		if zone.terrain != "heightfield" or record.triangles.is_empty():
+			return "%s is not a heightfield with meshes, which is all that this draws." % zone.name
 		if record.file.is_absolute_path() or ".." in record.file.replace("\\", "/").split("/"):
 			return ChunkFile.damaged(folder, "%s is outside it" % record.file)
 		var chunk := Chunk.new(folder, zone, record)
