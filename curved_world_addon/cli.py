@@ -3,6 +3,7 @@
 import argparse
 import io
 import json
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,6 +23,8 @@ _MOST_PROBLEMS_SHOWN = 20
 
 
 def _add_build_arguments(build: argparse.ArgumentParser) -> None:
+    # Before Python 3.14, argparse takes -1e3 for a flag.
+    build._negative_number_matcher = re.compile(r"-\.?\d")
     build.add_argument(
         "source", nargs="?", type=Path, metavar="LEVEL.blend|HEIGHTMAP",
         help="also a tile or a folder of tiles; inside Blender, the open file by default",

@@ -30,7 +30,7 @@ BUILD = "build", "a b.R16", "--out", "out"
 
 
 def test_build_inspect_and_verify(run):
-    status, out, err = run(*BUILD, "--bend", "-80", "--spacing", "2", "--chunk-size", "32")
+    status, out, err = run(*BUILD, "--bend", "-8e1", "--spacing", "2", "--chunk-size", "32")
     assert (status, err) == (0, "")
     assert "0 to 100 m" in out
     assert "Built 4 chunks" in out
