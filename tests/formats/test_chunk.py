@@ -14,11 +14,6 @@ from curved_world_addon import api
 from curved_world_addon.formats.streams import Cursor, pack_stream
 
 
-def read_all(folder):
-    zone = api.open_world(folder).zones[0]
-    return zone.terrain, [chunk.lods for chunk in zone.chunks]
-
-
 @pytest.mark.parametrize("values", [[], [0], [-1, 127, -128, 128], [2**31 - 1, -(2**31), 70_000]])
 def test_streams_keep_every_int32(values):
     cursor = Cursor(b"".join(pack_stream(np.array(values, np.int32))))
@@ -102,7 +97,7 @@ def test_any_damaged_byte_is_noticed(chunk, tmp_path):
     for at in [*range(40), *range(40, len(data), 7)]:
         chunk.write_bytes(data[:at] + bytes([data[at] ^ 1 << at % 8]) + data[at + 1 :])
         with pytest.raises(api.FormatError, match=r"x0_y0\.chunk"):
-            read_all(tmp_path)
+            api.verify(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -119,14 +114,14 @@ def test_any_damaged_byte_is_noticed(chunk, tmp_path):
 def test_each_kind_of_damage_is_named(chunk, tmp_path, change, cause):
     chunk.write_bytes(change(chunk.read_bytes()))
     with pytest.raises(api.FormatError, match=cause):
-        read_all(tmp_path)
+        api.verify(tmp_path)
 
 
 def test_a_missing_chunk_or_one_from_another_build_is_named(chunk, tmp_path):
     chunk.unlink()
     with pytest.raises(api.FormatError, match="is missing"):
-        read_all(tmp_path)
+        api.verify(tmp_path)
     other = small_export(tmp_path / "other", samples=9, seed=1)
     (other / chunk.relative_to(tmp_path)).rename(chunk)
     with pytest.raises(api.FormatError, match="another build"):
-        read_all(tmp_path)
+        api.verify(tmp_path)
