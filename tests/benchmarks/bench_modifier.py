@@ -16,6 +16,7 @@ import numpy as np
 sys.path[:0] = [str(Path(__file__).parents[2]), str(Path(__file__).parents[1])]
 
 from support import scenes  # noqa: E402
+from support.terrains import hills  # noqa: E402
 
 from curved_world_addon.blender import addon, sync  # noqa: E402
 from curved_world_addon.warp.kernels import Bend, Spherify, Torus  # noqa: E402
@@ -26,7 +27,7 @@ def best_time(change, repeats=12):
     times = []
     for number in range(repeats):
         started = np.array([time.perf_counter(), time.process_time()])
-        change(900.0 + number)
+        change(500.0 + number)
         bpy.context.view_layer.update()
         times.append((time.perf_counter(), time.process_time()) - started)
     return np.min(times, axis=0) * 1000
@@ -45,7 +46,8 @@ def compare(label, *cases):
 
 
 def populate(collection, count, side):
-    first = scenes.add_terrain(collection, np.zeros((side, side)))
+    heights = hills(side, relief=83) if count == 1 else np.zeros((side, side))
+    first = scenes.add_terrain(collection, heights)
     copies = [first.copy() for _ in range(count - 1)]
     for copy in copies:
         collection.objects.link(copy)
@@ -55,7 +57,7 @@ def populate(collection, count, side):
 def ours(kernels, count, side):
     zone, empties, _ = scenes.zone_with(*kernels, terrain=False)
     populate(zone, count, side)
-    return lambda radius: scenes.set_value(empties[0], "radius", radius)
+    return partial(scenes.set_value, empties[0], kernels[0].radius_names[0])
 
 
 def simple_deform(kernels, count, side):
@@ -120,9 +122,17 @@ def handlers_and_rebuilds():
 
 def main():
     addon.register()
-    for kernels in ([Bend(900)], [Bend(900), Spherify(2000)]):
+    middle = (500, 500, 0)
+    stacks = {
+        "Bend": [Bend(500, middle)],
+        "Spherify": [Spherify(500, middle)],
+        "Torus": [Torus(500, 160, middle)],
+        "Bend and Spherify": [Bend(500, middle), Spherify(2000, middle)],
+        "Bend and a dome": [Bend(500, middle), Spherify(100, middle, range=60)],
+    }
+    for name, kernels in stacks.items():
         compare(
-            f"1M vertices, {' and '.join(kernel.label for kernel in kernels)}",
+            f"1M vertices of steep hills, {name}",
             ("ours", partial(ours, kernels, 1, 1000)),
             ("Blender's modifiers", partial(simple_deform, kernels, 1, 1000)),
         )

@@ -7,6 +7,7 @@ from support import scenes
 from support.scenes import evaluated, mesh_object, set_value, zone_with
 from support.stacks import STACK_NAMES, named_stacks
 
+from curved_world_addon.blender.nodes.group import parts
 from curved_world_addon.warp.kernels import Bend, Spherify
 from curved_world_addon.warp.stack import WarpStack
 
@@ -95,3 +96,35 @@ def test_a_concave_face_keeps_its_outline_its_normals_and_its_loose_parts():
     corners = [mesh.attributes["logic"].data[loop.vertex_index].vector for loop in mesh.loops]
     assert np.abs(scenes.world_normals(evaluated(obj)) - stack.up(corners)).max() < 1e-3
     assert len(bpy.data.meshes[0].polygons) == 1
+
+
+def test_a_folded_quad_keeps_the_two_triangles_that_a_build_exports():
+    corners = [(-30, -30, 0), (30, -30, 9), (30, 30, 0), (-30, 30, 9)]
+    obj = slab(zone_with(Bend(100), terrain=False)[0], corners)
+    x, y, z = logic_and_drawn(obj)[0].reshape(-1, 3).T
+    assert len(x) > 6
+    assert np.abs(z - 0.15 * np.abs(x - y)).max() < 1e-3
+
+
+def spoil_the_slow_way(zone):
+    """A mesh whose faces the nodes measure then vanishes."""
+    group = next(g for g in parts(zone.curved_world.node_group) if g.name.endswith("Deform"))
+    output = next(node for node in group.nodes if node.type == "GROUP_OUTPUT")
+    group.links.remove(output.inputs[0].links[0])
+
+
+@pytest.mark.parametrize("tilted", ["object", "kernel", "parent"])
+def test_narrow_cliffs_are_measured_only_where_they_are_not_upright(scene, tilted):
+    zone, [empty], _ = zone_with(Bend(100), terrain=False)
+    cliffs = scenes.add_terrain(zone, 12.0 * (np.indices((50, 50))[0] % 2))
+    cliffs.parent = bpy.data.objects.new("Parent", None)
+    scene.collection.objects.link(cliffs.parent)
+    drawn = scenes.drawn_positions(cliffs)
+    logic, stack = scenes.logic_positions(cliffs), WarpStack([Bend(100)])
+    sags = stack.warp((logic[51:] + logic[:-51]) / 2) - (drawn[51:] + drawn[:-51]) / 2
+    assert np.linalg.norm(sags, axis=1).max() < 0.1
+    spoil_the_slow_way(zone)
+    assert len(evaluated(cliffs).data.polygons) == 49 * 49
+    {"object": cliffs, "kernel": empty, "parent": cliffs.parent}[tilted].rotation_euler.y = 1.5
+    bpy.context.view_layer.update()
+    assert len(evaluated(cliffs).data.polygons) == 0

@@ -11,6 +11,8 @@ class Measures:
 
     #: No edge or diagonal of a face is longer.
     span: float
+    #: The same, as seen along Z.
+    level_span: float
     #: The least and the greatest value, along each axis.
     ranges: tuple[tuple[float, float], ...]
 
@@ -19,12 +21,19 @@ class Measures:
 measured: dict[int, Measures] = {}
 
 
+def _longest(points: Any, starts: Any, ends: Any) -> tuple[float, float]:
+    """The longest of these chords, in space and as seen along Z."""
+    squares = (points.take(starts, axis=0) - points.take(ends, axis=0)) ** 2
+    level = squares[:, 0] + squares[:, 1]
+    return math.sqrt((level + squares[:, 2]).max()), math.sqrt(level.max())
+
+
 def measures(mesh: Any) -> Measures:
     """A mesh in Edit Mode cannot be read, and keeps the measures that it had."""
     import numpy as np
 
     if mesh.session_uid not in measured:
-        found = Measures(0.0, ((0.0, 0.0),) * 3)
+        found = Measures(0.0, 0.0, ((0.0, 0.0),) * 3)
         if mesh.is_editmode:
             return found
         if len(mesh.polygons):
@@ -34,11 +43,15 @@ def measures(mesh: Any) -> Measures:
             mesh.attributes[".edge_verts"].data.foreach_get("value", ends.ravel())
             starts = np.empty(len(mesh.polygons), np.int32)
             mesh.polygons.foreach_get("loop_start", starts)
-            edges = points.take(ends[:, 0], axis=0) - points.take(ends[:, 1], axis=0)
-            longest = math.sqrt(np.einsum("ij,ij->i", edges, edges).max())
             corners = int(np.diff(starts, append=len(mesh.loops)).max())
+            chords, edges_across = [ends.T], corners // 2
+            if corners == 4 and len(mesh.loops) == 4 * len(starts):
+                quads = np.empty((len(starts), 4), np.int32)
+                mesh.attributes[".corner_vert"].data.foreach_get("value", quads.ravel())
+                chords, edges_across = [ends.T, quads.T[::2], quads.T[1::2]], 1
+            spans = np.max([_longest(points, *pair) for pair in chords], axis=0) * edges_across
             box = [(float(axis.min()), float(axis.max())) for axis in points.T]
-            found = Measures(longest * (corners // 2), tuple(box))
+            found = Measures(float(spans[0]), float(spans[1]), tuple(box))
         measured[mesh.session_uid] = found
     return measured[mesh.session_uid]
 

@@ -7,6 +7,7 @@ from typing import Any
 from ..kernel_objects import animated_paths
 from ..nodes.group import UNKNOWN_SPAN
 from ..nodes.ways import WAYS
+from ..terrain_options import shows_layers
 from .helpers import NAME, assign, is_warp_modifier
 from .measuring import measures
 from .modes import Plan
@@ -30,13 +31,37 @@ def _greatest_scale(obj: Any) -> float:
 def _span(obj: Any) -> float:
     """`Measures.span` in the world, if the modifier is handed just the object's own plain mesh."""
     mesh = obj.data
-    if obj.type != "MESH" or len(obj.modifiers) > 1 or mesh.is_editmode or obj.mode != "OBJECT":
+    is_modified = sum(not shows_layers(modifier) for modifier in obj.modifiers) > 1
+    if obj.type != "MESH" or is_modified or mesh.is_editmode or obj.mode != "OBJECT":
         return UNKNOWN_SPAN
     if mesh.shape_keys or mesh.has_custom_normals or not len(mesh.vertices):
         return UNKNOWN_SPAN
-    span = measures(mesh).span * _greatest_scale(obj)
-    # In steps, so that scaling an object seldom has to write it.
+    return _in_steps(measures(mesh).span * _greatest_scale(obj))
+
+
+def _in_steps(span: float) -> float:
+    """So that scaling an object seldom has to write it."""
     return math.ceil(span * 4) / 4 if span < 1e6 else UNKNOWN_SPAN
+
+
+def _is_upright(obj: Any) -> bool:
+    """Whether its Z axis is the world's, at any frame."""
+    matrices = obj.matrix_basis, obj.matrix_parent_inverse
+    tilted = any(abs(m[0][2]) + abs(m[1][2]) > 1e-6 * abs(m[2][2]) for m in matrices)
+    turns = any("rotation" in path for path in animated_paths(obj))
+    return not (tilted or turns) and (not obj.parent or _is_upright(obj.parent))
+
+
+def _upright_span(obj: Any, span: float) -> float:
+    """What `span` counts as under a warp that keeps vertical lines straight.
+
+    A chord that runs h and rises v then bends by h² (R + z) / R² + 2 h v / R, so a cliff's narrow
+    cells sag far less than their length suggests. `stages.safe_length` allows 4 span² / R.
+    """
+    if span == UNKNOWN_SPAN or not _is_upright(obj):
+        return UNKNOWN_SPAN
+    run = measures(obj.data).level_span * _greatest_scale(obj)
+    return _in_steps(math.sqrt(run * (run + span / 2)))
 
 
 class Input:
@@ -115,6 +140,7 @@ def give_modifier(obj: Any, group: Any, plan: Plan) -> None:
     elif way == "DEFORM" and obj.curved_world.follow == "AUTO" and obj.type != "EMPTY":
         way = "UPRIGHT"
     values = {"Way": WAYS.index(way), "Anchor": anchor, "Span": span}
+    values["Upright Span"] = UNKNOWN_SPAN if way == "SMALL" else _upright_span(obj, span)
     for socket, held in inputs(modifier):
         if socket.name in values:
             assign(held, value=values[socket.name])

@@ -85,7 +85,7 @@ class Graph:
             if hasattr(node, option):
                 setattr(node, option, value)
             else:  # Blender 5 has made many options into menu sockets
-                node.inputs[option.title()].default_value = value.title()
+                node.inputs[option.replace("_", " ").title()].default_value = value.title()
         for key, value in (*enumerate(values), *(named or {}).items()):
             self._connect(value, node.inputs[key])
         return node

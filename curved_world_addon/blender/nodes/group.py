@@ -27,7 +27,7 @@ from .stages import (
 from .ways import OBJECT_INPUTS, follow_group
 
 #: Raise this when the same kernels should give different nodes, and saved groups are replaced.
-_VERSION = 3
+_VERSION = 4
 _ROLE = "role"
 UNKNOWN_SPAN = 2.0**100
 
@@ -37,7 +37,8 @@ def new_group(name: str) -> Any:
     tree = new_tree(name, OBJECT_INPUTS, {"Geometry": "Geometry"})
     for socket in tree.interface.items_tree:
         socket.hide_in_modifier = socket.name != "Geometry"
-    tree.interface.items_tree["Span"].default_value = UNKNOWN_SPAN
+    for span in ("Span", "Upright Span"):
+        tree.interface.items_tree[span].default_value = UNKNOWN_SPAN
     tree[_ROLE] = _VERSION
     tree[BLEND], tree[EDITING], tree[TOLERANCE] = 1.0, 0.0, 0.1
     tree.is_modifier = True

@@ -18,8 +18,9 @@ from ..kernel_objects import animated_paths
 from ..zones import BLEND, EDITING, LEAST_BLEND, TOLERANCE
 from .drivers import Uniform, Variable
 from .graph import Graph, new_tree
+from .subdivision import LIMITS
 
-_CHAINED = {"Position": "Vector", "Jacobian": "Matrix", "Too Coarse": "Float"}
+_CHAINED = {"Position": "Vector", "Jacobian": "Matrix", "Too Coarse": "Float", "In Dome": "Float"}
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,15 @@ class Stage:
             raised: dict[str, Any] = {n: getattr(kernel, n) or 1e-9 for n in waiting}
             kernel = replace(kernel, **raised)
         return cls(kernel, empty, viewer if viewer and not kernel.is_local else empty)
+
+    @property
+    def is_dome(self) -> bool:
+        return isinstance(self.kernel, Spherify) and self.kernel.is_local
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it curves the whole level evenly."""
+        return getattr(self.kernel, "is_plain", not self.kernel.is_local)
 
     @property
     def terms(self) -> list[str]:
@@ -150,12 +160,17 @@ def position_group(name: str, root: Any, stages: Sequence[Stage]) -> Any:
     return graph.finish(point)
 
 
+def _in_dome(stage: Stage, reach: Expr) -> Scalar:
+    """1 where a chord of length `reach`, with its middle here, could touch a dome."""
+    x, y, _ = POSITION
+    return less(sqrt(x * x + y * y), stage.values["range"] + reach * 0.5) if stage.is_dome else 0.0
+
+
 def _too_coarse(stage: Stage, reach: Expr) -> Scalar:
     """1 where a chord of length `reach` could step over a whole dome, or over whole turns."""
-    values, (x, y, _) = stage.values, POSITION
-    if isinstance(stage.kernel, Spherify) and stage.kernel.is_local:
-        near = less(sqrt(x * x + y * y), values["range"] + reach * 0.5)
-        return near * less(values["range"] * 0.5, reach)
+    values = stage.values
+    if stage.is_dome:
+        return _in_dome(stage, reach) * less(values["range"] * 0.5, reach)
     if stage.kernel.is_local:
         return 0.0
     squares = [values[name] * values[name] for name in stage.kernel.radius_names]
@@ -169,21 +184,22 @@ def stage_group(name: str, root: Any, stage: Stage) -> Any:
     frame = stage.frame(graph, root)
     back = graph.inverse(frame)
     inputs = stage.uniforms(root) | _components(graph, graph.moved(given["Position"], back))
-    inputs |= {"reach": given["Reach"], "coarse": given["Too Coarse"]}
+    inputs |= {"reach": given["Reach"], "coarse": given["Too Coarse"], "dome": given["In Dome"]}
     formula = stage.formula()
     entries = [entry for column in jacobian_columns(formula) for entry in (*column, 0.0)]
     coarse = maximum(Expr("coarse"), _too_coarse(stage, Expr("reach")))
-    values = graph.run([*formula, *entries, coarse], inputs)
+    in_dome = maximum(Expr("dome"), _in_dome(stage, Expr("reach")))
+    values = graph.run([*formula, *entries, coarse, in_dome], inputs)
     point = graph.moved(graph.value("ShaderNodeCombineXYZ", *values[:3]), frame)
-    local = graph.value("FunctionNodeCombineMatrix", *values[3:-1])
-    return graph.finish(point, graph.product(frame, local, back, given["Jacobian"]), values[-1])
+    local = graph.value("FunctionNodeCombineMatrix", *values[3:-2])
+    return graph.finish(point, graph.product(frame, local, back, given["Jacobian"]), *values[-2:])
 
 
 def warp_group(name: str, links: Sequence[Any]) -> Any:
     """The warp of a world position, with its Jacobian, from each stage's `stage_group`."""
     graph = Graph(new_tree(name, {"Position": "Vector", "Reach": "Float"}, _CHAINED))
     given = graph.begin("Kernels")
-    state = [given["Position"], graph.value("FunctionNodeCombineMatrix"), 0.0]
+    state = [given["Position"], graph.value("FunctionNodeCombineMatrix"), 0.0, 0.0]
     for link in links:
         state = graph.call(link, *state, given["Reach"])
     return graph.finish(*state)
@@ -198,10 +214,9 @@ def safe_length(graph: Graph, root: Any, stages: Sequence[Stage], scale: Any = N
     inputs: dict[str, Any] = {TOLERANCE: Uniform.of(TOLERANCE, root), "scale": scale}
     radii: list[Scalar] = []
     for stage in stages:
-        plain = getattr(stage.kernel, "is_plain", not stage.kernel.is_local)
         for key in stage.kernel.radius_names:
             name = f"r{len(radii)}"
-            text = f"abs({name})" if plain else f"abs({name}/4)"
+            text = f"abs({name})" if stage.is_plain else f"abs({name}/4)"
             inputs[name] = Uniform(text, (Variable(name, stage.empty, key=key),))
             radii.append(Expr(name))
     tightest = reduce(minimum, radii)
@@ -210,11 +225,27 @@ def safe_length(graph: Graph, root: Any, stages: Sequence[Stage], scale: Any = N
 
 
 def limits_group(name: str, root: Any, stages: Sequence[Stage]) -> Any:
-    outputs = {"Tolerance": "Float", "Safe Length": "Float", "Curved": "Bool"}
-    graph = Graph(new_tree(name, {}, outputs))
-    graph.section("Limits")
+    """The limits, and whether a mesh with these spans is sure to need no subdivision."""
+    outputs = LIMITS | {"Short Faces": "Bool", "Curved": "Bool"}
+    graph = Graph(new_tree(name, {"Span": "Float", "Upright Span": "Float"}, outputs))
+    span, upright_span, *_ = graph.begin("Limits")
     viewport = graph.value("GeometryNodeIsViewport")
     paused = graph.math("MULTIPLY", Uniform.of(EDITING, root), viewport)
     curved = graph.math("GREATER_THAN", Uniform.of(BLEND, root), paused)
-    lengths = Uniform.of(TOLERANCE, root), safe_length(graph, root, stages)
-    return graph.finish(*(graph.math("ABSOLUTE", length) for length in lengths), curved)
+    wide = [stage for stage in stages if not stage.is_dome]
+    open_length = safe_length(graph, root, wide) if wide else 1e30
+    lengths = Uniform.of(TOLERANCE, root), safe_length(graph, root, stages), open_length
+    positive = [graph.math("ABSOLUTE", length) for length in lengths]
+
+    graph.section("Short Faces")
+    is_short = graph.math("LESS_THAN", span, positive[1])
+    if stages[0].is_plain:
+        # Only the first kernel finds vertical lines vertical, and it must not be rolled.
+        parts = (upright_span, stages[:1]), (span, stages[1:])
+        shares = [graph.math("DIVIDE", s, safe_length(graph, root, k)) for s, k in parts if k]
+        whole = graph.vector("LENGTH", graph.value("ShaderNodeCombineXYZ", *shares))
+        upright = Uniform("(abs(sin(roll)) < 1e-6)", (Variable("roll", stages[0].empty, "ROT_Y"),))
+        # A safe length of zero divides to zero.
+        allowed = graph.math("MULTIPLY", upright, graph.math("GREATER_THAN", positive[1], 0.0))
+        is_short = graph.math("MAXIMUM", is_short, graph.math("LESS_THAN", whole, allowed))
+    return graph.finish(*positive, is_short, curved)

@@ -12,6 +12,8 @@ from .graph import Graph, new_tree
 #: The point attribute in which a subdivided mesh carries its warped positions.
 WARPED = "curved_world_warped"
 _PINNED, _SPLIT = "curved_world_pinned", "curved_world_split"
+#: No chord under Safe Length sags by the tolerance, nor one under Open Length away from any dome.
+LIMITS = {"Tolerance": "Float", "Safe Length": "Float", "Open Length": "Float"}
 _ROUNDS = 12
 _MOST_FACES = 100_000  # that one round will split
 # A face strays farther than the middles of its edges, and a pinned edge adds its own share.
@@ -70,6 +72,12 @@ def _sagging_group(name: str, warp: Any) -> Any:
     return graph.finish(graph.math("GREATER_THAN", share, 0.0))
 
 
+def _parted(graph: Graph, mesh: Any, chosen: Any) -> Any:
+    """The chosen faces and the others, with the edges between them pinned."""
+    beside_others = _on(graph, "FACE", graph.math("SUBTRACT", 1.0, chosen), "BOOLEAN")
+    return _separated(graph, _stored(graph, mesh, _PINNED, True, beside_others), "FACE", chosen)
+
+
 def _refined(graph: Graph, mesh: Any, sags: Any, warped: Any) -> Any:
     graph.section("Rounds")
     first = graph.node("GeometryNodeRepeatInput", _ROUNDS)
@@ -81,9 +89,7 @@ def _refined(graph: Graph, mesh: Any, sags: Any, warped: Any) -> Any:
     split = graph.attribute(_SPLIT, "BOOLEAN")[0]
     affordable = graph.math("LESS_THAN", _count(graph, rest, "FACE", split), _MOST_FACES)
     split = graph.math("MULTIPLY", split, affordable)
-    beside_finished = _on(graph, "FACE", graph.math("SUBTRACT", 1.0, split), "BOOLEAN")
-    rest = _stored(graph, rest, _PINNED, True, beside_finished)
-    rest, finished = _separated(graph, rest, "FACE", split)
+    rest, finished = _parted(graph, rest, split)
     rest = graph.value("GeometryNodeSubdivideMesh", rest, 1)
     pinned = _on(graph, "EDGE", graph.attribute(_PINNED, "FLOAT")[0])
     rest = _stored(graph, rest, WARPED, warped, graph.math("LESS_THAN", pinned, 1e-6))
@@ -92,40 +98,59 @@ def _refined(graph: Graph, mesh: Any, sags: Any, warped: Any) -> Any:
     return graph.joined(last.outputs["Finished"], last.outputs["Geometry"])
 
 
-def subdivision_group(prefix: str, position: Any, warp: Any) -> Any:
-    """Gives a mesh, still flat, and whether it was subdivided and so has `WARPED`."""
-    inputs = {"Mesh": "Geometry", "Tolerance": "Float", "Safe Length": "Float"}
-    graph = Graph(new_tree(f"{prefix}Subdivide", inputs, {"Mesh": "Geometry", "Done": "Bool"}))
-    given = graph.begin("Any Long Face")
-    mesh = given["Mesh"]
+def _is_long(graph: Graph, given: Any, warp: Any) -> Any:
+    """An edge field: whether a face beside it is large enough that it might sag."""
     ends = graph.node("GeometryNodeInputMeshEdgeVertices", hide=True).outputs
-    edge = graph.turned(graph.vector("SUBTRACT", ends[2], ends[3]), graph.own_matrix())
+    own = graph.own_matrix()
+    edge = graph.turned(graph.vector("SUBTRACT", ends[2], ends[3]), own)
     # A quad's diagonal is at most two edges long.
     span = graph.math("MULTIPLY", graph.vector("LENGTH", edge), 2.0)
-    long = _count(graph, mesh, "EDGE", graph.math("GREATER_THAN", span, given["Safe Length"]))
+    reach = graph.math("MULTIPLY", span, 3.0)  # covers a face of which this is the longest edge
+    in_dome = graph.call(warp, graph.moved(graph.position(), own), reach)["In Dome"]
+    safe = graph.switch(in_dome, given["Open Length"], given["Safe Length"], "Safe", "FLOAT")
+    return graph.math("GREATER_THAN", span, safe)
+
+
+def subdivision_group(prefix: str, position: Any, warp: Any) -> Any:
+    """Gives a mesh, still flat, and whether it was subdivided and so has `WARPED`."""
+    inputs = {"Mesh": "Geometry"} | LIMITS
+    graph = Graph(new_tree(f"{prefix}Subdivide", inputs, {"Mesh": "Geometry", "Done": "Bool"}))
+    given = graph.begin("Long Faces")
+    mesh = given["Mesh"]
     is_ngon = graph.math("GREATER_THAN", graph.value("GeometryNodeInputMeshFaceNeighbors"), 4.0)
-    suspects = graph.math("ADD", long, _count(graph, mesh, "FACE", is_ngon))
+    long = graph.math("ADD", _on(graph, "EDGE", _is_long(graph, given, warp)), is_ngon)
+    marked = _stored(graph, mesh, _SPLIT, graph.math("GREATER_THAN", long, 0.0))
+    is_suspect = graph.attribute(_SPLIT, "BOOLEAN")[0]
     # A radius that is dragged through zero would use every round, and to no purpose.
     hopeful = graph.math("GREATER_THAN", given["Safe Length"], given["Tolerance"])
-    suspects = graph.math("MULTIPLY", suspects, hopeful)
+    count = _count(graph, marked, "FACE", is_suspect)
+    suspects = graph.switch(hopeful, 0.0, count, "Hopeful", "FLOAT")
 
     graph.section("Any Sagging Face")
     sags = graph.call(_sagging_group(f"{prefix}Sags", warp), given["Tolerance"])[0]
-    # Subdivide Mesh would fill the notches of a concave n-gon.
-    simple = graph.value("GeometryNodeTriangulate", with_free_normals(graph, mesh), is_ngon)
-    needed = graph.switch(suspects, 0.0, _count(graph, simple, "FACE", sags), "Measure", "FLOAT")
+    is_short = graph.math("SUBTRACT", 1.0, is_suspect)
+    measured = graph.value("GeometryNodeDeleteGeometry", marked, is_short, domain="FACE")
+    measured = graph.value("GeometryNodeTriangulate", measured, is_ngon)
+    needed = graph.switch(suspects, 0.0, _count(graph, measured, "FACE", sags), "Measure", "FLOAT")
 
     graph.section("Loose Parts")
     warped = graph.call(position)[0]
-    simple = _stored(graph, simple, WARPED, warped)
+    simple = _stored(graph, with_free_normals(graph, marked), WARPED, warped)
     unused = graph.math("LESS_THAN", graph.value("GeometryNodeInputMeshEdgeNeighbors"), 1.0)
     alone = graph.math("LESS_THAN", graph.value("GeometryNodeInputMeshVertexNeighbors"), 1.0)
     wires, _ = _separated(graph, simple, "EDGE", unused)
     points, _ = _separated(graph, simple, "POINT", alone)
-    refined = _refined(graph, simple, sags, warped)
+    long_faces, short_faces = _parted(graph, simple, is_suspect)
+    # Subdivide Mesh would fill the notches of a concave n-gon, and round off a folded quad.
+    scale = graph.node("FunctionNodeSeparateTransform", graph.own_matrix()).outputs["Scale"]
+    fold = graph.math("DIVIDE", given["Tolerance"], graph.vector("LENGTH", scale))
+    is_flat = graph.value("GeometryNodeInputMeshFaceIsPlanar", fold)
+    is_awkward = graph.math("ADD", is_ngon, graph.math("SUBTRACT", 1.0, is_flat))
+    long_faces = graph.value("GeometryNodeTriangulate", long_faces, is_awkward, quad_method="FIXED")
+    refined = _refined(graph, long_faces, sags, warped)
 
     graph.section("Result")
-    refined = graph.joined(refined, wires, points)
+    refined = graph.joined(short_faces, refined, wires, points)
     for name in (_PINNED, _SPLIT):
         refined = without(graph, refined, name)
     return graph.finish(graph.switch(needed, mesh, refined, "Subdivided"), needed)

@@ -3,14 +3,15 @@
 from typing import Any
 
 from .graph import Graph, new_tree
-from .subdivision import WARPED, subdivision_group, with_free_normals, without
+from .subdivision import LIMITS, WARPED, subdivision_group, with_free_normals, without
 
 #: The values of a modifier's Way input. SMALL is a plain mesh with few vertices, UPRIGHT deforms
 #: all but instances, and a rigid way that is ANCHORED stands on the Anchor's origin.
 WAYS = ("SMALL", "UPRIGHT", "DEFORM", "RIGID", "RIGID_ANCHORED", "POSITION_ANCHORED", "POSITION")
 #: What a modifier tells the groups. Span bounds a plain mesh's longest chord, and is else huge.
+#: Upright Span is what that chord counts as, while the warp keeps vertical lines straight.
 OBJECT_INPUTS = {"Geometry": "Geometry", "Way": "Int", "Anchor": "Object", "Span": "Float"}
-_LIMITS = {"Tolerance": "Float", "Safe Length": "Float"}
+OBJECT_INPUTS["Upright Span"] = "Float"
 _GEOMETRY = {"Geometry": "Geometry"}
 _MOST_CUTS = 4096  # in one segment of a curve
 
@@ -40,9 +41,9 @@ def _stand_group(name: str, warp: Any) -> Any:
 
 
 def _mesh_group(prefix: str, position: Any, warp: Any) -> Any:
-    graph = Graph(new_tree(f"{prefix}Mesh", _GEOMETRY | _LIMITS, _GEOMETRY))
+    graph = Graph(new_tree(f"{prefix}Mesh", _GEOMETRY | LIMITS, _GEOMETRY))
     given = graph.begin("Subdivide")
-    mesh, subdivided = graph.call(subdivision_group(prefix, position, warp), *given[:3])
+    mesh, subdivided = graph.call(subdivision_group(prefix, position, warp), *given[:4])
 
     graph.section("Normals")
     own = graph.own_matrix()
@@ -74,10 +75,10 @@ def _cut_curves(graph: Graph, curves: Any, safe_length: Any) -> Any:
 
 
 def _deform_group(prefix: str, position: Any, warp: Any, stand: Any) -> Any:
-    graph = Graph(new_tree(f"{prefix}Deform", _GEOMETRY | _LIMITS, _GEOMETRY))
+    graph = Graph(new_tree(f"{prefix}Deform", _GEOMETRY | LIMITS, _GEOMETRY))
     given = graph.begin("Parts")
     parts = graph.node("GeometryNodeSeparateComponents", given["Geometry"]).outputs
-    mesh = graph.call(_mesh_group(prefix, position, warp), parts["Mesh"], *given[1:3])[0]
+    mesh = graph.call(_mesh_group(prefix, position, warp), parts["Mesh"], *given[1:4])[0]
 
     graph.section("Curves and Points")
     curves = _cut_curves(graph, parts["Curve"], given["Safe Length"])
@@ -115,15 +116,14 @@ def follow_group(prefix: str, position: Any, warp: Any, limits: Any) -> Any:
     # A Way that it cannot work out in advance ends that search at the first use.
     way = graph.math("MULTIPLY_ADD", graph.value("GeometryNodeIsViewport"), 0.0, given["Way"])
     flat = given["Geometry"]
-    tolerance, safe_length, curved = graph.call(limits)
+    *lengths, is_plain, curved = graph.call(limits, given["Span"], given["Upright Span"])
     stand = _stand_group(f"{prefix}Stand", warp)
     realized = graph.value("GeometryNodeRealizeInstances", flat)
     bends_all = graph.math("GREATER_THAN", way, WAYS.index("UPRIGHT"))
     real = graph.switch(bends_all, flat, realized, "Bend Instances")
     deform = _deform_group(prefix, position, warp, stand)
-    measured = graph.call(deform, real, tolerance, safe_length)[0]
+    measured = graph.call(deform, real, *lengths)[0]
     plain = graph.placed(flat, graph.call(position)[0])
-    is_plain = graph.math("LESS_THAN", given["Span"], safe_length)
     deformed = graph.switch(is_plain, measured, plain, "Short Faces")
     rigid = graph.call(_rigid_group(f"{prefix}Rigid", stand), flat, way, given["Anchor"])[0]
     is_rigid = graph.math("GREATER_THAN", way, WAYS.index("DEFORM"))
