@@ -8,7 +8,6 @@ import bpy
 import numpy as np
 
 from ..arrays import Floats
-from ..errors import InputError
 from ..terrain import closing
 from ..terrain.heightfield import Grid
 from ..terrain.roaming import centred_on
@@ -19,7 +18,7 @@ from .follow import twins
 from .follow.measuring import measures
 from .kernel_objects import animated_paths, kernel_objects, read_kernel
 from .nodes.stages import Stage
-from .terrain_objects import logic_space, read_terrain
+from .terrain_objects import logic_space, read_grid, shown_terrain
 
 #: On a zone's group: for each dome's name, the x and y of each image over a seam, in a flat list.
 _IMAGES = "dome_images"
@@ -28,37 +27,32 @@ _LARGEST_RADIUS = 1e9
 _grids: dict[int, tuple[Any, tuple[tuple[int, int], Floats] | None]] = {}
 
 
-def terrain_of(zone: Any) -> Any:
-    """The marked terrain, or else the mesh that a build is likeliest to take, or None."""
-
-    def score(obj: Any) -> float:
-        (west, east), (south, north), _ = measures(obj.data).ranges
-        return (east - west) * (north - south) * len(obj.data.polygons)
-
-    meshes = (obj for obj in zones.members(zone) if obj.type == "MESH")
-    return next(iter(zones.marked_terrains(zone)), None) or max(meshes, key=score, default=None)
-
-
-def _read_corners(terrain: Any) -> tuple[tuple[int, int], Floats] | None:
-    with logic_space([terrain]) as depsgraph:
-        flat = terrain.evaluated_get(depsgraph)
-        try:
-            grid = read_terrain(flat, 1.0)[0].grid
-        except InputError:
+def _read_corners(terrains: Sequence[Any]) -> tuple[tuple[int, int], Floats] | None:
+    with logic_space(terrains) as depsgraph:
+        flat = [terrain.evaluated_get(depsgraph) for terrain in terrains]
+        if not (heightfield := read_grid(flat, 1.0)):
             return None
-        to_local = np.linalg.pinv(np.array(flat.matrix_world, np.float64))
+        to_local = np.linalg.pinv(np.array(flat[0].matrix_world, np.float64))
+    grid = heightfield.grid
     corners = grid.points([(0, 0), (grid.cells[0], 0), (0, grid.cells[1])], 0.0)
     return grid.cells, np.c_[corners, np.ones(3)] @ to_local.T
 
 
-def _grid(terrain: Any) -> Grid | None:
+def _outline(terrain: Any) -> tuple[Any, ...]:
+    shaping = [twins.values_of(m) for m in twins.own_modifiers(terrain) if m.type != "DISPLACE"]
+    return len(terrain.data.vertices), measures(terrain.data).ranges[:2], repr(shaping)
+
+
+def _grid(terrains: Sequence[Any]) -> Grid | None:
     """In scene units. Moving the terrain, or its heights, does not make this read it again."""
+    if not terrains:
+        return None
+    terrain, *others = terrains
     key, found = _grids.get(terrain.session_uid, (None, None))
-    if terrain.mode == "OBJECT" or key is None:
-        shaping = [twins.values_of(m) for m in twins.own_modifiers(terrain) if m.type != "DISPLACE"]
-        now = len(terrain.data.vertices), measures(terrain.data).ranges[:2], repr(shaping)
+    if all(obj.mode == "OBJECT" for obj in terrains) or key is None:
+        now = [*map(_outline, terrains)], [obj.matrix_world.copy() for obj in terrains if others]
         if now != key:
-            found = _read_corners(terrain)
+            found = _read_corners(terrains)
             _grids[terrain.session_uid] = now, found
     if not found:
         return None
@@ -75,13 +69,13 @@ def _is_dome(kernel: Kernel) -> bool:
     return isinstance(kernel, Spherify) and kernel.is_local
 
 
-def _dome_images(zone: Any, kernels: Sequence[Kernel], terrain: Any) -> dict[str, list[float]]:
+def _dome_images(zone: Any, kernels: Sequence[Kernel]) -> dict[str, list[float]]:
     """Kernels are in scene units, and named as their empties."""
     options = zone.curved_world
     following = options.mode == "FOLLOWING"
     loops = any(isinstance(k, Torus) or getattr(k, "is_plain", False) for k in kernels)
     may_wrap = any(options.wraps) if following else loops
-    grid = terrain and may_wrap and any(map(_is_dome, kernels)) and _grid(terrain)
+    grid = may_wrap and any(map(_is_dome, kernels)) and _grid(shown_terrain(zone))
     if not grid:
         return {}
     wraps = tuple(options.wraps) if following else _closed_axes(kernels, grid)
@@ -120,10 +114,10 @@ def _viewer(zone: Any, scene: Any) -> Any:
     return scene.camera if zone.curved_world.mode == "FOLLOWING" else None
 
 
-def stages(zone: Any, empties: Sequence[Any], terrain: Any, scene: Any, flat: Any) -> list[Stage]:
+def stages(zone: Any, empties: Sequence[Any], scene: Any, flat: Any) -> list[Stage]:
     """What the zone's group must run. `flat` maps objects to their twins."""
     kernels = [read_kernel(empty, 1.0) for empty in empties]
-    tree, images = zone.curved_world.node_group, _dome_images(zone, kernels, terrain)
+    tree, images = zone.curved_world.node_group, _dome_images(zone, kernels)
     if _IMAGES not in tree or tree[_IMAGES].to_dict() != images:
         tree[_IMAGES] = images
     stack, viewer = _with_images(kernels, images), _viewer(zone, scene)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..warp.kernels import Bend, Kernel, Spherify, Torus
 from . import zones
-from .terrain_objects import logic_space, world_corners
+from .terrain_objects import chosen_terrain, logic_space, world_corners
 
 _EMPTY_ZONE_SIZE = 100.0  # metres
 
@@ -18,7 +18,7 @@ def _rounded(length: float) -> float:
 def suggested_kernel(scene: Any, zone: Any, shape: str) -> Kernel:
     """A "bend", "spherify", "dome" or "torus" in the middle of the terrain, or of all meshes."""
     scale = zones.metres_per_unit(scene)
-    meshes = zones.marked_terrains(zone) or [o for o in zones.members(zone) if o.type == "MESH"]
+    meshes = chosen_terrain(zone) or [o for o in zones.members(zone) if o.type == "MESH"]
     with logic_space(meshes) as depsgraph:
         boxes = [world_corners(obj.evaluated_get(depsgraph)) * scale for obj in meshes]
     corners = np.concatenate(boxes or [np.array([scene.cursor.location]) * scale])

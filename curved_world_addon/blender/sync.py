@@ -28,7 +28,8 @@ class _Known:
     """From the last whole pass. Undo and loading replace all data, and so discard this."""
 
     roster: Roster
-    terrains: dict[Any, Any]
+    #: The zones whose groups we may edit, each with its terrain's objects.
+    terrains: dict[Any, list[Any]]
     view: tuple[Any, ...]
     #: How many objects the file had. Fewer means that some of those above may be gone.
     count: int
@@ -36,7 +37,7 @@ class _Known:
 
 
 _known: _Known | None = None
-_paused = False
+_paused = _handling = False
 
 
 @contextmanager
@@ -52,6 +53,14 @@ def paused() -> Iterator[None]:
 
 def is_paused() -> bool:
     return _paused
+
+
+def evaluated_graph() -> Any:
+    """The dependency graph, up to date. Unlike Blender's own call, it is safe in our handlers."""
+    if _handling:
+        # Blender 4.5 would copy a scene that has just changed, skip its view layer, and crash.
+        bpy.context.scene.update_tag()
+    return bpy.context.evaluated_depsgraph_get()
 
 
 def _set_number(group: Any, name: str, value: float) -> None:
@@ -136,13 +145,15 @@ def show(scene: Any) -> None:
 def _sync_groups(scene: Any, known: _Known) -> None:
     from . import preview
     from .nodes import group
+    from .terrain_objects import last_shown_terrain
 
-    for zone, terrain in known.terrains.items():
+    for zone in known.terrains:
         empties, flat = known.roster.kernels[zone], known.roster.twins
         # A kernel that cannot be read leaves the nodes as they were, and the panel says why.
         with suppress(InputError):
-            stages = preview.stages(zone, empties, terrain, scene, flat)
+            stages = preview.stages(zone, empties, scene, flat)
             group.update(zone.curved_world.node_group, stages)
+        known.terrains[zone] = last_shown_terrain(zone)
 
 
 def sync_scene(scene: Any) -> None:
@@ -153,14 +164,13 @@ def sync_scene(scene: Any) -> None:
     if not all_zones and not zones.all_groups():
         return
     from .follow.members import sync_members
-    from .preview import terrain_of
 
     with paused():
         here = zones.scene_zones(scene)
         _give_groups(all_zones)
         roster = sync_members(list(dict.fromkeys([*here, *all_zones])))
         ours = [z for z in here if z.is_editable and z.curved_world.node_group.is_editable]
-        terrains = {zone: terrain_of(zone) for zone in ours}
+        terrains: dict[Any, list[Any]] = {zone: [] for zone in ours}
         _known = _Known(roster, terrains, _view(scene), len(bpy.data.objects), _contents(scene))
         show(scene)
         _sync_groups(scene, _known)
@@ -202,8 +212,16 @@ def _changed(depsgraph: Any, roster: Roster) -> list[Any]:
 
 
 def _after_update(scene: Any, depsgraph: Any) -> None:
-    if not _may_edit(depsgraph):
-        return
+    global _handling
+    if _may_edit(depsgraph):
+        _handling = True
+        try:
+            _catch_up(scene, depsgraph)
+        finally:
+            _handling = False
+
+
+def _catch_up(scene: Any, depsgraph: Any) -> None:
     if not _known:
         measuring.measured.clear()
         if depsgraph.id_type_updated("COLLECTION") or zones.scene_zones(scene):
@@ -219,13 +237,21 @@ def _after_update(scene: Any, depsgraph: Any) -> None:
     if regrouped or any(outline(block) != roster.outlines[block] for block in changed):
         sync_scene(scene)
         return
-    shapers = {*_known.terrains.values(), *(k for found in roster.kernels.values() for k in found)}
+    shapers = {o for found in (*_known.terrains.values(), *roster.kernels.values()) for o in found}
     with paused():
         for block in changed:
             if block.id_type == "OBJECT":
                 sync_member(block, roster)
         if not shapers.isdisjoint(changed):
             _sync_groups(scene, _known)
+
+
+def _go_last(*_: Any) -> None:
+    """The graph goes on listing what `_after_update` deletes, and that crashes a later handler."""
+    for handlers in (bpy.app.handlers.depsgraph_update_post, bpy.app.handlers.frame_change_post):
+        if not _paused and handlers[-1] is not _after_update and _after_update in handlers:
+            handlers.remove(_after_update)
+            handlers.append(_after_update)
 
 
 def _forget(*_: Any) -> None:
@@ -241,6 +267,8 @@ def _after_load(*_: Any) -> None:
 
 
 _HANDLERS = (
+    ("depsgraph_update_pre", _go_last),
+    ("frame_change_pre", _go_last),
     ("depsgraph_update_post", _after_update),
     ("frame_change_post", _after_update),
     *((f"{event}_pre", _forget) for event in ("load", "undo", "redo")),

@@ -10,12 +10,16 @@ import numpy as np
 from ..errors import InputError
 from ..terrain.heightfield import Heightfield
 from . import grids, sync, zones
+from .follow import twins
+from .follow.measuring import measures
 from .terrain.choosing import candidates, guess_ground
 from .terrain.choosing import world_corners as world_corners
 from .terrain.parts import GridParts, opened
-from .terrain_options import LAYER_VIEW, shows_layers
+from .terrain_options import without_layer_view
 
 MAX_MESH_SAMPLES = 4097 * 4097
+#: By zone: the shapes of its meshes, which of them are the ground, and whether that is a blockout.
+_guesses: dict[int, tuple[Any, set[int], bool]] = {}
 
 
 def new_terrain_mesh(name: str, terrain: Heightfield, metres_per_unit: float = 1.0) -> Any:
@@ -61,7 +65,7 @@ def revealed(objects: Sequence[Any]) -> Iterator[Any]:
     """The dependency graph, with `objects` evaluated even if they are disabled or excluded."""
     scene_objects = bpy.context.scene.collection.objects
     with sync.paused(), ExitStack() as undo:
-        depsgraph = bpy.context.evaluated_depsgraph_get()
+        depsgraph = sync.evaluated_graph()
         shown = {obj.original for obj in depsgraph.objects}
         for obj in set(objects) - shown:
             if obj.hide_viewport:
@@ -77,11 +81,7 @@ def revealed(objects: Sequence[Any]) -> Iterator[Any]:
 def logic_space(objects: Sequence[Any]) -> Iterator[Any]:
     """As `revealed`, with every warp off, so that what reads another object reads it flat too."""
     with sync.paused(), ExitStack() as undo:
-        if any(LAYER_VIEW in group for group in bpy.data.node_groups):
-            for modifier in [m for obj in bpy.data.objects for m in obj.modifiers]:
-                if shows_layers(modifier) and modifier.show_viewport:
-                    undo.callback(setattr, modifier, "show_viewport", True)
-                    modifier.show_viewport = False
+        undo.enter_context(without_layer_view())
         sync.refresh_twins()
         for group in zones.warp_groups():
             undo.callback(sync.set_blend, group, group.get(zones.BLEND, 1.0))
@@ -90,34 +90,53 @@ def logic_space(objects: Sequence[Any]) -> Iterator[Any]:
             yield depsgraph
 
 
-def obvious_terrain(objects: Sequence[Any], depsgraph: Any) -> Any:
-    """The mesh that a build would take as the whole ground, if there is just one, or None."""
-    found, _ = guess_ground(candidates(objects), depsgraph)
-    return found[0] if len(found) == 1 else None
+def _guess(meshes: Sequence[Any]) -> tuple[list[Any], bool]:
+    with logic_space(meshes) as depsgraph:
+        return guess_ground(meshes, depsgraph)
 
 
 def chosen_terrain(zone: Any, blockouts: bool = True) -> list[Any]:
     """The objects that a build takes as the zone's terrain."""
     if marked := zones.marked_terrains(zone):
         return marked
-    meshes = candidates(zones.members(zone))
-    with logic_space(meshes) as depsgraph:
-        found, is_blockout = guess_ground(meshes, depsgraph)
+    found, is_blockout = _guess(candidates(zones.members(zone)))
     return found if blockouts or not is_blockout else []
 
 
-def read_terrain(evaluated: Any, metres_per_unit: float) -> tuple[Heightfield, list[str]]:
-    """The bare shape of a grid, evaluated in logic space, in metres. Also gives notes.
+def shown_terrain(zone: Any, blockouts: bool = True) -> list[Any]:
+    """`chosen_terrain`, for what asks after every change.
 
-    A build uses `terrain.reading`, which takes any meshes.
+    A guess evaluates the scene twice, so it stands until a mesh comes, goes or changes shape.
+    """
+    if not zones.marked_terrains(zone):
+        meshes = candidates(zones.members(zone))
+        shapes = [(obj.session_uid, *_shape(obj)) for obj in meshes]
+        if zone.session_uid not in _guesses or _guesses[zone.session_uid][0] != shapes:
+            found, is_blockout = _guess(meshes) if meshes else ([], False)
+            _guesses[zone.session_uid] = shapes, {obj.session_uid for obj in found}, is_blockout
+    return last_shown_terrain(zone, blockouts)
+
+
+def last_shown_terrain(zone: Any, blockouts: bool = True) -> list[Any]:
+    """What `shown_terrain` last gave. It evaluates nothing, so it is safe while drawing."""
+    _, found, is_blockout = _guesses.get(zone.session_uid, (None, (), False))
+    guessed = (obj for obj in zones.members(zone) if obj.session_uid in found)
+    return zones.marked_terrains(zone) or ([] if is_blockout and not blockouts else list(guessed))
+
+
+def _shape(obj: Any) -> tuple[Any, ...]:
+    modifiers = repr([twins.values_of(modifier) for modifier in twins.own_modifiers(obj)])
+    axes = obj.matrix_world.to_3x3()
+    return axes, len(obj.data.polygons), measures(obj.data).ranges, modifiers
+
+
+def read_grid(evaluated: Sequence[Any], metres_per_unit: float) -> Heightfield | None:
+    """The bare shape, in metres, of meshes evaluated in logic space. None unless they are a grid.
+
+    A build uses `terrain.reading`, which takes any meshes, and their paint.
     """
     try:
-        with opened([evaluated], metres_per_unit) as parts:
-            match = GridParts(parts).match
-    except grids.NotAGridError as reason:
-        raise InputError(
-            f'The terrain "{evaluated.name}" is not a grid, because {reason}. Start from a Grid '
-            "or an imported heightmap, turn it only about Z, and move its vertices only along Z."
-        ) from reason
-    halves = f'{match.half_holes:,} cells of "{evaluated.name}" have only one triangle.'
-    return match.terrain, [halves] * bool(match.half_holes)
+        with opened(evaluated, metres_per_unit) as parts:
+            return GridParts(parts).match.terrain
+    except (grids.NotAGridError, InputError):
+        return None

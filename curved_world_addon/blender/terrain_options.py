@@ -4,6 +4,8 @@ That is `curved_world_terrain` on a zone, and `curved_world_heightmap` on a heig
 """
 
 import atexit
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import bpy
@@ -29,6 +31,29 @@ REST = ".curved_world_rest"
 
 def shows_layers(modifier: Any) -> bool:
     return modifier.type == "NODES" and LAYER_VIEW in (modifier.node_group or ())
+
+
+def hide_layers(obj: Any) -> None:
+    for modifier in list(filter(shows_layers, obj.modifiers)):
+        obj.modifiers.remove(modifier)
+
+
+@contextmanager
+def without_layer_view() -> Iterator[None]:
+    """Terrains have their own materials inside this block."""
+    with ExitStack() as undo:
+        if any(LAYER_VIEW in group for group in bpy.data.node_groups):
+            for modifier in [m for obj in bpy.data.objects for m in obj.modifiers]:
+                if shows_layers(modifier) and modifier.show_viewport:
+                    undo.callback(setattr, modifier, "show_viewport", True)
+                    modifier.show_viewport = False
+        yield
+
+
+def remove_unused_layer_views() -> None:
+    for blocks in (bpy.data.node_groups, bpy.data.materials):
+        for block in [block for block in blocks if LAYER_VIEW in block and not block.users]:
+            blocks.remove(block)
 
 
 def is_preview(obj: Any) -> bool:
@@ -59,7 +84,8 @@ def forget(block: Any) -> None:
         if rest := block.attributes.get(REST):
             block.attributes.remove(rest)
     elif block.is_property_set("curved_world_terrain"):
-        block.curved_world_terrain.show_layers = False
+        if block.curved_world_terrain.show_layers:
+            block.curved_world_terrain.show_layers = False
         block.property_unset("curved_world_terrain")
 
 

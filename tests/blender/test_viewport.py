@@ -31,8 +31,8 @@ def refreshed(is_settled=True):
 @pytest.fixture
 def reads(monkeypatch):
     """Grows by one each time that the overlay reads a terrain in full."""
-    calls, read = [], reading.read_terrain
-    monkeypatch.setattr(reading, "read_terrain", lambda *given: calls.append(1) or read(*given))
+    calls, read = [], reading.read_grid
+    monkeypatch.setattr(reading, "read_grid", lambda *given: calls.append(1) or read(*given))
     return calls
 
 

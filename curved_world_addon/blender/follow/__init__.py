@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from .. import zones
+from .. import terrain_options, zones
 from .modes import mode_of
 from .stands import logic_matrix
 
@@ -18,6 +18,7 @@ def release_zone(zone: Any) -> None:
 
     tree = zone.curved_world.node_group
     groups = parts(tree) if tree else []
+    terrain_options.forget(zone)
     zone.curved_world.node_group = None
     zone.property_unset("curved_world")
     if zone.color_tag == zones.COLOUR:

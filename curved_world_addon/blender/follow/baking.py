@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 
 from .. import sync, zones
+from ..terrain_options import without_layer_view
 from .helpers import SOURCE, is_helper
 
 _PLACED = ("CAMERA", "LIGHT", "SPEAKER", "LIGHT_PROBE")
@@ -33,7 +34,7 @@ def bake_copy(objects: Sequence[Any], name: str) -> Any:
     scene, wanted = bpy.context.scene, set(objects)
     meshes: dict[Any, Any] = {}
     pieces = []
-    with sync.fully_warped():
+    with sync.fully_warped(), without_layer_view():
         for instance in bpy.context.evaluated_depsgraph_get().object_instances:
             drawn = instance.object
             if _owner(instance) not in wanted:

@@ -8,6 +8,7 @@ import bpy
 
 from .. import zones
 from ..kernel_objects import is_kernel
+from ..terrain_options import hide_layers, remove_unused_layer_views
 from . import links, modes, readers, stands, twins
 from .helpers import Helpers, is_helper
 from .modes import Plan
@@ -78,6 +79,7 @@ def sync_members(by_priority: Sequence[Any]) -> Roster:
         zone: Any = roster.zone_of.get(obj)
         if not zone:
             flat.restore(obj)
+            hide_layers(obj)
         if plan.means == "MODIFIER":
             give_modifier(obj, zone.curved_world.node_group, plan)
         else:
@@ -102,6 +104,7 @@ def sync_members(by_priority: Sequence[Any]) -> Roster:
         bpy.data.batch_remove(helpers.orphans)
     for tree in [t for t in bpy.data.node_groups if zones.CARRIER_MARK in t and not t.users]:
         bpy.data.node_groups.remove(tree)
+    remove_unused_layer_views()
     collections = (part for zone in by_priority for part in zones.own_collections(zone))
     links.restore_linked({*roster.zone_of, *collections})
     roster.twins = {s: twin for (role, s), twin in helpers.wanted.items() if role == "flat"}

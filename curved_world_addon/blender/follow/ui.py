@@ -8,7 +8,7 @@ import bpy
 from bpy.app.translations import pgettext_iface, pgettext_rpt
 
 from ...errors import InputError
-from .. import sync, zones
+from .. import sync, terrain_options, zones
 from ..ui.base import Edit, ZonePanel, as_form, to_object_mode
 from . import mode_of, release_zone
 
@@ -56,9 +56,17 @@ class CURVED_WORLD_OT_remove_data(Edit):
         remove_unused(zones.all_groups())
         for kind in ("objects", "meshes", "collections", "scenes", "materials"):
             for block in (block for block in getattr(bpy.data, kind) if not block.library):
-                for name in block.bl_rna.properties.keys():  # noqa: SIM118
-                    if name.startswith("curved_world"):
-                        block.property_unset(name)
+                _forget(block)
+
+
+def _forget(block: Any) -> None:
+    if block.id_type in ("MESH", "COLLECTION"):
+        terrain_options.forget(block)
+    for name in block.bl_rna.properties.keys():  # noqa: SIM118
+        if name.startswith("curved_world"):
+            block.property_unset(name)
+    for name in [key for key in block.keys() if key.startswith("curved_world")]:  # noqa: SIM118
+        del block[name]
 
 
 class CURVED_WORLD_PT_objects(ZonePanel):

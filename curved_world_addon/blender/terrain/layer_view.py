@@ -13,7 +13,7 @@ from ..ground import node_tree
 from ..images import is_srgb
 from ..nodes.graph import Graph
 from ..terrain_objects import chosen_terrain
-from ..terrain_options import LAYER_VIEW, shows_layers
+from ..terrain_options import LAYER_VIEW, hide_layers, remove_unused_layer_views, shows_layers
 
 _NAME = "Curved World Layers"
 _LOGIC, _EXTENT, _MASK = "curved_world_logic", "curved_world_extent", "curved_world_mask:"
@@ -34,11 +34,9 @@ def refresh(zone: Any) -> None:
             modifier = modifier or obj.modifiers.new(_NAME, "NODES")
             modifier.node_group, modifier.show_render = group, False
             modifier.show_in_editmode = modifier.show_group_selector = False
-        elif modifier:
-            obj.modifiers.remove(modifier)
-    for blocks in (bpy.data.node_groups, bpy.data.materials):
-        for block in [block for block in blocks if LAYER_VIEW in block and not block.users]:
-            blocks.remove(block)
+        else:
+            hide_layers(obj)
+    remove_unused_layer_views()
 
 
 def _group(options: Any, material: Any) -> Any:

@@ -81,7 +81,7 @@ def _expire(*_: Any) -> None:
 
 
 def _after_update(_scene: Any, depsgraph: Any) -> None:
-    for update in depsgraph.updates:
+    for update in depsgraph.updates if _report else ():
         block = update.id.original
         if not (_report and block.session_uid in _report.watched):
             continue

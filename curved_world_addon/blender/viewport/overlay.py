@@ -19,6 +19,7 @@ from .. import follow, zones
 from ..follow import twins
 from ..kernel_objects import is_kernel
 from ..scene import scene_settings
+from ..terrain_objects import last_shown_terrain
 from . import drawing, layers, reading
 from .export_preview import ExportPreview
 from .layers import Layer
@@ -183,7 +184,7 @@ class Overlay:
         warps, uid = state.warps, zone.session_uid
         if not (options.show_grid and warps):
             return
-        objects = zones.marked_terrains(zone)
+        objects = last_shown_terrain(zone)
         if objects and not any(
             o.visible_get() and o.mode not in ("EDIT", "SCULPT") for o in objects
         ):

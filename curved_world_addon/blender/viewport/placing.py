@@ -27,7 +27,7 @@ class Placing:
         grounds = {
             obj
             for zone in zones.scene_zones(context.scene)
-            for obj in reading.terrain_objects(zone)
+            for obj in reading.terrain_objects(zone, blockouts=False)
         }
         props = [obj for obj in selected if obj not in grounds]
         # A child moves with its parent.
@@ -44,7 +44,12 @@ class Placing:
             text = pgettext_rpt("{zone} has no terrain to drop things on. Give it one first.")
             raise InputError(text.format(zone=zone.name))
         self._zone, self._terrain, self._is_grid = zone, ground.terrain, ground.vertices is None
-        self._targets = reading.terrain_objects(zone)
+        moved = set(props)
+        self._targets = [
+            obj
+            for obj in reading.terrain_objects(zone)
+            if moved.isdisjoint([obj, *_ancestors(obj)])
+        ]
         depsgraph = context.evaluated_depsgraph_get()
         matrices = [follow.logic_matrix(obj, depsgraph) for obj in props]
         self._origins = np.array([m.translation for m in matrices], float) * self._scale

@@ -25,9 +25,9 @@ from .. import follow, sync, zones
 from ..follow.measuring import measures
 from ..follow.modes import instanced_collection
 from ..kernel_objects import LENGTHS, kernel_objects, read_kernel
-from ..preview import terrain_of
 from ..scene import read_following
-from ..terrain_objects import logic_space, read_terrain
+from ..terrain.choosing import world_corners
+from ..terrain_objects import last_shown_terrain, logic_space, read_grid, shown_terrain
 from .watch import changes
 
 _SAMPLES_A_SIDE = 257  # of a terrain that is no grid
@@ -93,8 +93,10 @@ class Ground:
         return MeshTerrain(self.box, across, np.ones((1, 3, 3)), np.zeros(1, int)).grid
 
 
-def terrain_objects(zone: Any) -> list[Any]:
-    return zones.marked_terrains(zone) or list(filter(None, [terrain_of(zone)]))
+def terrain_objects(zone: Any, blockouts: bool = True) -> list[Any]:
+    """Those that a build takes. Not for use while drawing."""
+    with _unnoticed():
+        return shown_terrain(zone, blockouts)
 
 
 @contextmanager
@@ -143,8 +145,13 @@ def _top_surface(objects: Sequence[Any], box: Floats, scale: float) -> Heightfie
         for obj in flat:
             matrix, inverse = obj.matrix_world, obj.matrix_world.inverted_safe()
             down = inverse.to_3x3() @ Vector((0, 0, -1))
-            for (row, y), (column, x) in product(enumerate(ys), enumerate(xs)):
-                start = inverse @ (Vector((x, y, box[1, 2] + 1)) / scale)
+            corners = world_corners(obj) * scale
+            columns, rows = (
+                np.flatnonzero((line >= ends.min()) & (line <= ends.max()))
+                for line, ends in zip((xs, ys), corners.T, strict=False)
+            )
+            for row, column in product(rows, columns):
+                start = inverse @ (Vector((xs[column], ys[row], box[1, 2] + 1)) / scale)
                 is_hit, place, *_ = obj.ray_cast(start, down)
                 if is_hit:
                     heights[row, column] = max(heights[row, column], (matrix @ place).z * scale)
@@ -166,11 +173,8 @@ def read_ground(
         ground = Ground(fingerprint, np.array([axes.min(axis=1), axes.max(axis=1)], float))
         if not in_full:
             return ground
-        try:
-            terrain = read_terrain(flat[0], scale)[0] if len(flat) == 1 else None
-        except InputError:
-            terrain = None
-    if isinstance(terrain, Heightfield):
+        terrain = read_grid(flat, scale)
+    if terrain:
         return replace(ground, terrain=terrain)
     some = [*range(0, axes.shape[1], axes.shape[1] // _KEPT_VERTICES + 1)]
     vertices = axes[:, [*some, axes[2].argmin(), axes[2].argmax()]].T.astype(float)
@@ -195,7 +199,7 @@ def _placed_meshes(objects: Iterable[Any], depsgraph: Any) -> Iterator[tuple[Any
 
 def prop_probes(zone: Any, warps: Warps, depsgraph: Any) -> Floats:
     """(n, 3) logic points of the zone's props at which the warp may fold, before any modifier."""
-    scale, grounds = zones.metres_per_unit(depsgraph.scene), terrain_objects(zone)
+    scale, grounds = zones.metres_per_unit(depsgraph.scene), set(last_shown_terrain(zone))
     props = (obj for obj in zones.members(zone) if not (obj.hide_render or obj in grounds))
     placed = [item for item in _placed_meshes(props, depsgraph) if item[1].polygons]
     if not placed:
