@@ -145,7 +145,6 @@ def show(scene: Any) -> None:
 def _sync_groups(scene: Any, known: _Known) -> None:
     from . import preview
     from .nodes import group
-    from .terrain_objects import last_shown_terrain
 
     for zone in known.terrains:
         empties, flat = known.roster.kernels[zone], known.roster.twins
@@ -153,7 +152,6 @@ def _sync_groups(scene: Any, known: _Known) -> None:
         with suppress(InputError):
             stages = preview.stages(zone, empties, scene, flat)
             group.update(zone.curved_world.node_group, stages)
-        known.terrains[zone] = last_shown_terrain(zone)
 
 
 def sync_scene(scene: Any) -> None:
@@ -164,6 +162,7 @@ def sync_scene(scene: Any) -> None:
     if not all_zones and not zones.all_groups():
         return
     from .follow.members import sync_members
+    from .terrain_objects import last_shown_terrain
 
     with paused():
         here = zones.scene_zones(scene)
@@ -174,6 +173,7 @@ def sync_scene(scene: Any) -> None:
         _known = _Known(roster, terrains, _view(scene), len(bpy.data.objects), _contents(scene))
         show(scene)
         _sync_groups(scene, _known)
+        terrains.update((zone, last_shown_terrain(zone)) for zone in ours)  # the groups may guess
 
 
 def _may_edit(depsgraph: Any) -> bool:

@@ -106,9 +106,11 @@ def chosen_terrain(zone: Any, blockouts: bool = True) -> list[Any]:
 def shown_terrain(zone: Any, blockouts: bool = True) -> list[Any]:
     """`chosen_terrain`, for what asks after every change.
 
-    A guess evaluates the scene twice, so it stands until a mesh comes, goes or changes shape.
+    A guess evaluates the scene twice, so it stands until a mesh comes, goes or changes shape,
+    and until the author has finished sculpting or editing.
     """
-    if not zones.marked_terrains(zone):
+    is_editing = bpy.context.mode != "OBJECT" and zone.session_uid in _guesses
+    if not (is_editing or zones.marked_terrains(zone)):
         meshes = candidates(zones.members(zone))
         shapes = [(obj.session_uid, *_shape(obj)) for obj in meshes]
         if zone.session_uid not in _guesses or _guesses[zone.session_uid][0] != shapes:
