@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
+from ..terrain.freeform.indexing import distinct
 from ..terrain.heightfield import Heightfield
 from ..terrain.meshes import CELL, SUBDIVISION_BITS, Layout, Lod
 from ..terrain.node_table import NodeTable, stored_sizes
@@ -89,11 +90,9 @@ def read_lod(
 def pack_collider(warped_positions: Floats, triangles: Ints) -> bytes:
     """Keeps only the vertices that `triangles` use, each once."""
     rounded = np.rint(warped_positions[triangles.ravel()] / COLLIDER_UNIT).astype(np.int32)
-    _, first, numbers = np.unique(rounded, axis=0, return_index=True, return_inverse=True)
-    order = np.argsort(first)  # by first use, so that neighbours in the list are near each other
-    corners = np.argsort(order)[numbers.ravel()].reshape(-1, 3)
+    first, numbers = distinct(*rounded.T)
     header = _COLLIDER_HEADER.pack(len(first), len(triangles))
-    return _packed_indexed(header, rounded[first[order]].T, corners)
+    return _packed_indexed(header, rounded[first].T, numbers.reshape(-1, 3))
 
 
 class ChunkFile:

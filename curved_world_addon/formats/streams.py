@@ -15,9 +15,9 @@ def pack_stream(values: Ints) -> list[bytes]:
     """The stream of int32 `values`, in parts that differ in their statistics."""
     signed = values.astype(np.int32, copy=False).ravel()
     zigzag = ((signed << 1) ^ (signed >> 31)).view(np.uint32)
-    width = max((int(zigzag.max(initial=0)).bit_length() + 7) // 8, 1)
-    planes = [(zigzag >> 8 * plane).astype(np.uint8).tobytes() for plane in range(width)]
-    return [bytes([width]) + planes[0], *planes[1:]]
+    width = max((int(np.maximum.reduce(zigzag, initial=0)).bit_length() + 7) // 8, 1)
+    higher = [(zigzag >> 8 * plane).astype(np.uint8).tobytes() for plane in range(1, width)]
+    return [bytes([width]) + zigzag.astype(np.uint8).tobytes(), *higher]
 
 
 def differences(values: Ints) -> Ints:

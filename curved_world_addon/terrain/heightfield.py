@@ -147,10 +147,15 @@ class Heightfield:
         cells = self.grid.to_cells(logic_xy)
         on_map = ((cells >= -slack) & (cells <= np.add(self.grid.cells, slack))).all(axis=-1)
         cells = np.clip(np.where(on_map[..., None], cells, 0), 0, self.grid.cells)
-        in_hole = np.ones(on_map.shape, bool)
-        for nudge in ((-slack, -slack), (-slack, slack), (slack, -slack), (slack, slack)):
-            column, row = self.cell_of(cells + nudge)
-            in_hole &= self.holes[row, column]
+        column, row = self.cell_of(cells)
+        in_hole = np.array(self.holes[row, column])
+        if in_hole.any():
+            doubtful = cells[in_hole]
+            enclosed = np.ones(len(doubtful), bool)
+            for nudge in ((-slack, -slack), (-slack, slack), (slack, -slack), (slack, slack)):
+                column, row = self.cell_of(doubtful + nudge)
+                enclosed &= self.holes[row, column]
+            in_hole[in_hole.copy()] = enclosed
         return np.where(on_map & ~in_hole, self.surface(cells), np.nan)
 
     def halved(self) -> Heightfield:

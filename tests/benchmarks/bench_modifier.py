@@ -50,6 +50,7 @@ def populate(collection, count, side):
     first = scenes.add_terrain(collection, heights)
     copies = [first.copy() for _ in range(count - 1)]
     for copy in copies:
+        copy.curved_world.is_terrain = False
         collection.objects.link(copy)
     return [first, *copies]
 

@@ -84,14 +84,18 @@ def mesh_far_field(
 
     near_error = layout.tolerances[-1]
     kept = [nodes.errors > coarse * distance for nodes, distance in pairs]
-    borders = [
-        survey_borders(*level, near_error, has_lips) for level in zip(levels, kept, strict=True)
-    ]
+    borders = map_threads(
+        lambda depth: survey_borders(levels[depth], kept[depth], near_error, has_lips),
+        tree.depths,
+        settings.threads,
+    )
     drop = max(float(np.max(edges.deficit + edges.sag, initial=near_error)) for edges in borders)
-    meshed = [
-        _mesh_level(*level, drop, near_error if has_lips else None)
-        for level in zip(levels, kept, borders, strict=True)
-    ]
+    near_miss = near_error if has_lips else None
+    meshed = map_threads(
+        lambda depth: _mesh_level(levels[depth], kept[depth], borders[depth], drop, near_miss),
+        tree.depths,
+        settings.threads,
+    )
     return FarField(tree, [node for level in meshed for node in level], triangles_at(coarse))
 
 
