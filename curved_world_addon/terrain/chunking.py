@@ -13,7 +13,7 @@ from ..parallel import Progress, map_threads, no_progress, part_of
 from ..settings import Settings
 from ..warp.stack import WarpStack
 from .bounds import chunk_bounds
-from .extraction import Surface, extract, order_keys
+from .extraction import Surface, extract
 from .heightfield import Grid, Heightfield
 from .meshes import ChunkMeshes, Layout, Lod
 from .normals import Slopes
@@ -23,7 +23,7 @@ from .skirts import Skirts, hang_skirts
 from .survey import Batch, Survey
 
 _LARGE_WORLD = 8192  # metres
-_EARLY_BATCHES = 12
+_EARLY_BATCHES = 4
 
 
 def plan_layout(grid: Grid, settings: Settings) -> Layout:
@@ -69,7 +69,8 @@ def mesh_terrain(
         return skirts, *chunk_bounds(survey, stack, skirts)
 
     # The skirts are one job for the whole map, so the first surfaces are extracted beside it.
-    early = survey.batches[:_EARLY_BATCHES]
+    batches = survey.batches()
+    early = batches[:_EARLY_BATCHES]
     jobs: list[Callable[[], Any]] = [borders]
     jobs += [partial(extract, survey, ranks, slopes, batch) for batch in early]
     (skirts, logic_bounds, warped_bounds), *surfaces = map_threads(call, jobs, threads)
@@ -79,8 +80,8 @@ def mesh_terrain(
     def mesh_batch(batch: Batch) -> list[ChunkMeshes]:
         return finish(batch, ready.pop(batch, None) or extract(survey, ranks, slopes, batch))
 
-    batches = map_threads(mesh_batch, survey.batches, threads, part_of(progress, 0.5, 1))
-    return [chunk for batch in batches for chunk in batch]
+    meshed = map_threads(mesh_batch, batches, threads, part_of(progress, 0.5, 1))
+    return [chunk for batch in meshed for chunk in batch]
 
 
 def _lods(layout: Layout, batch: Batch, surface: Surface, level: int, skirts: Skirts) -> list[Lod]:
@@ -89,28 +90,33 @@ def _lods(layout: Layout, batch: Batch, surface: Surface, level: int, skirts: Sk
     post_starts = np.searchsorted(skirts.chunks, first_chunk + np.arange(len(batch.columns) + 1))
     posts = slice(post_starts[0], post_starts[-1])
     post_chunks = skirts.chunks[posts] - first_chunk
-    tops = np.searchsorted(surface.order_keys, order_keys(post_chunks, *skirts.places[:, posts]))
+    top_ids = surface.find(post_chunks, *skirts.places[:, posts])
 
     # Each chunk's vertices are its surface's, then a foot for each post.
     kept = np.flatnonzero(surface.ranks > level)
     kept_starts = np.searchsorted(kept, surface.vertex_starts)
     starts = kept_starts + post_starts - posts.start
-    feet = kept_starts[post_chunks + 1] + np.arange(len(tops))
+    feet = kept_starts[post_chunks + 1] + np.arange(len(top_ids))
+    counts = np.diff(kept_starts).tolist()
+    counting, numbers = (
+        np.arange(max(counts), dtype=np.int32),
+        np.empty(int(surface.ids[-1:].sum()) + 1, np.int32),
+    )
+    numbers[surface.ids.take(kept)] = np.concatenate([counting[:count] for count in counts])
+    tops = numbers.take(top_ids)
+    over_feet = kept.take(tops + kept_starts[post_chunks])
     runs = zip(_slices(kept_starts), _slices(post_starts - posts.start), strict=True)
-    sources = np.concatenate([part for own, post in runs for part in (kept[own], tops[post])])
+    sources = np.concatenate([part for own, post in runs for part in (kept[own], over_feet[post])])
     lattice = surface.lattice.take(sources, axis=1)
     lattice[2, feet] = skirts.feet[posts]
     normals = surface.packed_normals.take(sources, axis=1)
-    numbers = np.empty(len(surface.ranks), np.int32)
-    counting = np.arange(np.diff(kept_starts).max(), dtype=np.int32)
-    numbers[kept] = np.concatenate([counting[:count] for count in np.diff(kept_starts)])
 
     drawn = np.flatnonzero((surface.first_lods <= level) & (surface.stop_lods > level))
     triangles = numbers.take(surface.triangles.take(drawn, axis=1)).T
     triangle_starts = np.searchsorted(drawn, surface.triangle_starts)
 
     wall_starts = np.searchsorted(skirts.triangle_posts, post_starts)
-    post_numbers = np.stack([numbers[tops], feet - starts[post_chunks]], axis=1).astype(np.int32)
+    post_numbers = np.stack([tops, feet - starts[post_chunks]], axis=1).astype(np.int32)
     walls = post_numbers.take(skirts.triangles[wall_starts[0] : wall_starts[-1]] - 2 * posts.start)
 
     parts = (_slices(at) for at in (starts, triangle_starts, wall_starts - wall_starts[0]))

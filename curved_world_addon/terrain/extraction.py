@@ -3,6 +3,7 @@
 A triangle is in the LODs that have its apex and lack the middle of its long side.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,12 +25,15 @@ class Surface:
 
     #: Where each chunk's vertices start, and where the last one's end.
     vertex_starts: Ints
-    #: (3, n) as in `Lod`, in the order of `order_keys`.
+    #: (n,) rising. For vertices on samples, an id is the sample's number in the batch.
+    ids: Ints
+    #: Gives the ids of vertices from their chunk in the batch, and their lattice column and row.
+    find: Callable[[Ints, Ints, Ints], Ints]
+    #: (3, n) as in `Lod`.
     lattice: Ints
-    order_keys: Ints
     packed_normals: Ints
     ranks: Ints
-    #: (3, m) into the vertices.
+    #: (3, m) ids.
     triangles: Ints
     triangle_starts: Ints
     #: Each triangle is in the LODs from `first_lods` up to, but without, `stop_lods`.
@@ -37,7 +41,7 @@ class Surface:
     stop_lods: Ints
 
 
-def order_keys(chunk: Ints, column: Ints, row: Ints) -> Ints:
+def _order_keys(chunk: Ints, column: Ints, row: Ints) -> Ints:
     """What a batch's vertices are sorted by, from lattice places within their chunk."""
     return (((chunk.astype(np.int64) << _PLACE_BITS) + row) << _PLACE_BITS) + column
 
@@ -53,36 +57,40 @@ def extract(survey: Survey, ranks: Ranks, slopes: Slopes, batch: Batch) -> Surfa
     vertex_ranks = sample_ranks.take(vertices)
 
     # Try the four triangles that each vertex is the apex of.
-    apexes = vertices.repeat(4)
-    first = sample_ranks.take(apexes + tables.to_middle.take(sample, axis=0).ravel())
+    middles = tables.to_middle.take(sample, axis=0).ravel() + vertices.repeat(4)
+    first = sample_ranks.take(middles)
     np.bitwise_and(first, tables.rank_mask.take(sample, axis=0).ravel(), out=first)
     stop = vertex_ranks.repeat(4)
     used = np.flatnonzero(first < stop)
-    apex = used >> 2
-    numbers = np.empty(len(sample_ranks), np.int32)
-    numbers[vertices] = np.arange(len(vertices), dtype=np.int32)
-    slot = (sample.take(apex) << 2) + (used & 3)
-    at_apex = apexes.take(used)
     triangles = np.empty((3, len(used)), np.intp)
-    for corner in (0, 1):
-        triangles[corner] = numbers.take(at_apex + tables.to_corners[corner].take(slot))
-    triangles[2] = apex
+    vertices.take(used >> 2, out=triangles[2], mode="clip")
+    for corner, offsets in zip(triangles, tables.to_corners, strict=False):
+        np.add(offsets.take(sample, axis=0).take(used), triangles[2], out=corner)
     first, stop = first.take(used), stop.take(used)
+
+    if len(ranks.between) or survey.holes_of(batch).any():
+        chunk, sample = np.divmod(triangles, tables.samples)
+        row, column = np.divmod(sample, size + 1)
+        keys = _order_keys(chunk, column * CELL, row * CELL)
+        return _reshape(survey, ranks, slopes, batch, keys, first, stop)
 
     row = sample // (size + 1)
     column = sample - row * (size + 1)
-    keys = order_keys(chunk, column << SUBDIVISION_BITS, row << SUBDIVISION_BITS)
-    if len(ranks.between) or survey.holes_of(batch).any():
-        return _reshape(survey, ranks, slopes, batch, keys[triangles], first, stop)
-
     map_column, map_row = column + (chunk + batch.columns.start) * size, row + batch.row * size
     lattice = np.empty((3, len(vertices)), np.int32)
     lattice[0], lattice[1] = column << SUBDIVISION_BITS, row << SUBDIVISION_BITS
     lattice[2] = survey.steps.take(map_row * survey.steps.shape[1] + map_column)
-    normals = encode_normals(*slopes.at_samples(map_column, map_row))
-    triangle_starts = np.searchsorted(apex, starts)
     return Surface(
-        starts, lattice, keys, normals, vertex_ranks, triangles, triangle_starts, first, stop
+        starts,
+        vertices,
+        lambda chunk, x, y: chunk * tables.samples + (y * (size + 1) + x >> SUBDIVISION_BITS),
+        lattice,
+        encode_normals(*slopes.at_samples(map_column, map_row)),
+        vertex_ranks,
+        triangles,
+        np.searchsorted(used, 4 * starts),
+        first,
+        stop,
     )
 
 
@@ -137,8 +145,9 @@ def _reshape(
     starts = np.searchsorted(chunk, np.arange(len(batch.columns) + 1))
     return Surface(
         starts,
+        np.arange(len(keys)),
+        lambda *place: np.searchsorted(keys, _order_keys(*place)),
         lattice,
-        keys,
         encode_normals(*slopes.at(cells)),
         ranks.at(on_map(keys)),
         triangles,

@@ -66,8 +66,8 @@ class Hierarchy:
         a, b, c = (np.concatenate(corners) for corners in zip(*generations, strict=True))
         slots = _grouped(c, self.samples, 4)
         to_middle = np.where(np.arange(len(c)) < self.count, ((a + b) >> 1) - c, 0)
-        #: (samples * 4,) each: to the corners a and b.
-        self.to_corners = [np.append(end - c, 0)[slots.ravel()] for end in (a, b)]
+        #: (samples, 4) each: to the corners a and b.
+        self.to_corners = [np.append(end - c, 0)[slots].astype(np.int32) for end in (a, b)]
         #: (samples, 4): to the middle, and 0 for a half cell or an empty slot.
         self.to_middle = np.append(to_middle, 0)[slots].astype(np.int32)
         #: (samples, 4): a mask that keeps the middle's rank, except for a half cell.

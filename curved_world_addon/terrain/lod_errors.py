@@ -61,6 +61,7 @@ class ErrorMeter:
         self._roaming = roaming
         self._in_3d = bool(stack.kernels or roaming)
         self._survey, self._stack, self._layout = survey, stack, survey.layout
+        self.batches = survey.batches(3 if self._in_3d else 1)
         self._tables = hierarchy(survey.layout.chunk_cells)
         self._model = model_sag(survey, stack)
         self._program = Program(trace_from_grid(survey.layout.grid, stack))
@@ -231,7 +232,7 @@ def tier_errors(
 def _longest(vectors: Floats) -> Floats:
     """(n,) the greatest length in each column of (channel, k, n)."""
     if len(vectors) == 1:
-        return np.abs(vectors[0]).max(axis=0)
+        return np.maximum(vectors[0].max(axis=0), -vectors[0].min(axis=0))
     return np.sqrt(np.einsum("ijk,ijk->jk", vectors, vectors).max(axis=0))
 
 

@@ -119,7 +119,7 @@ def measure_nodes(
         extras = zip(units(leaf).tolist(), units(added).tolist(), strict=True)
         return [NodeTable(table[..., chunk], *extra) for chunk, extra in enumerate(extras)]
 
-    measured = zip(survey.batches, map_threads(measure, survey.batches, threads), strict=True)
+    measured = zip(meter.batches, map_threads(measure, meter.batches, threads), strict=True)
     return {
         (column, batch.row): table
         for batch, batch_tables in measured

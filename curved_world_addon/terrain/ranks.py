@@ -73,11 +73,10 @@ def rank_vertices(
 ) -> Ranks:
     layout, size = survey.layout, survey.layout.chunk_cells
     top = len(layout.tolerances)
-    measured = map_threads(
-        ErrorMeter(survey, stack, roaming).measure, survey.batches, threads, progress
-    )
+    meter = ErrorMeter(survey, stack, roaming)
+    measured = map_threads(meter.measure, meter.batches, threads, progress)
     samples = np.zeros(survey.steps.shape, np.uint8)
-    for batch, errors in zip(survey.batches, measured, strict=True):
+    for batch, errors in zip(meter.batches, measured, strict=True):
         for first in (0, 1):  # neighbours share samples, so write alternate chunks together
             chunks = survey.samples_of(samples, batch)[first::2]
             np.maximum(chunks, errors.ranks[first::2], out=chunks)

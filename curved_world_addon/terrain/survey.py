@@ -14,7 +14,7 @@ from .heightfield import Heightfield
 from .meshes import Layout
 
 _TILE_CELLS = 16
-_BATCH_CELLS = 1 << 17  # enough for NumPy calls to outlast their overhead, and still fit in cache
+_BATCH_CELLS = 1 << 18  # enough for NumPy calls to outlast their overhead, and still fit in cache
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,12 @@ class Survey:
         self.tile_has_ground = np.empty((rows * tiles, columns * tiles), bool)
         map_threads(self._survey_row, range(rows), threads)
 
-        width = min(max(_BATCH_CELLS // size**2, 1), 1024)
-        self.batches = [
+    def batches(self, channels: int = 1) -> list[Batch]:
+        """All chunks, row by row, for work that holds `channels` numbers for each sample."""
+        columns, rows = self.layout.chunk_counts
+        wanted = _BATCH_CELLS // min(channels, 2) // self.layout.chunk_cells**2
+        width = min(max(wanted, 1), 1024)
+        return [
             Batch(row, range(first, min(first + width, columns)))
             for row in range(rows)
             for first in range(0, columns, width)

@@ -93,7 +93,7 @@ def glb_bytes(zone, path):
         triangles = np.concatenate([lod.triangles, lod.skirt_triangles])
         layer = blender_object(lod.positions, triangles).data.uv_layers.new()
         layer.uv.foreach_set("vector", lod.tile_uv[triangles].ravel())
-    bpy.ops.export_scene.gltf(filepath=str(path), loglevel=40)
+    bpy.ops.export_scene.gltf(filepath=str(path))
     return path.stat().st_size
 
 
