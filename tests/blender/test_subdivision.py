@@ -1,5 +1,7 @@
 """Long faces bend within the tolerance. Each vertex carries its logic position."""
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
 import pytest
@@ -128,3 +130,26 @@ def test_narrow_cliffs_are_measured_only_where_they_are_not_upright(scene, tilte
     {"object": cliffs, "kernel": empty, "parent": cliffs.parent}[tilted].rotation_euler.y = 1.5
     bpy.context.view_layer.update()
     assert len(evaluated(cliffs).data.polygons) == 0
+
+
+@pytest.mark.parametrize("tightened", [0, 1, 2], ids=["bend", "first dome", "second dome"])
+def test_only_the_faces_round_domes_are_measured_until_one_sags(tightened):
+    kernels = [
+        Bend(900),
+        Spherify(300, (20, 70, 0), range=14),
+        Spherify(-250, (75, 30, 0), range=9),
+    ]
+    zone, empties, _ = zone_with(*kernels, terrain=False)
+    ground = scenes.add_terrain(zone, np.zeros((50, 50)))
+    logic = ground.data.attributes.new("logic", "FLOAT_VECTOR", "POINT")
+    logic.data.foreach_set("vector", scenes.logic_positions(ground).astype(np.float32).ravel())
+    ground.scale = (2, 2, 2)
+    scenes.assert_drawn_under(WarpStack(kernels), ground)
+    gentle = kernels[tightened].radius
+    kernels[tightened] = replace(kernels[tightened], radius=3)
+    set_value(empties[tightened], "radius", 3.0)
+    assert len(evaluated(ground).data.polygons) > 49 * 49
+    assert worst_error(WarpStack(kernels), ground) <= 0.1
+    set_value(empties[tightened], "radius", gentle)
+    spoil_the_slow_way(zone)
+    assert len(evaluated(ground).data.polygons) == 49 * 49

@@ -19,6 +19,8 @@ from .stages import (
     Stage,
     few_nodes_group,
     limits_group,
+    move_group,
+    near_domes_group,
     position_group,
     safe_length,
     stage_group,
@@ -27,7 +29,7 @@ from .stages import (
 from .ways import OBJECT_INPUTS, follow_group
 
 #: Raise this when the same kernels should give different nodes, and saved groups are replaced.
-_VERSION = 4
+_VERSION = 5
 _ROLE = "role"
 UNKNOWN_SPAN = 2.0**100
 
@@ -99,19 +101,19 @@ def _inner_groups(tree: Any, stages: Sequence[Stage], old: Sequence[Any]) -> dic
         "limits": limits_group(f"{prefix}Limits", tree, stages),
         "position": position_group(f"{prefix}Position", tree, stages),
         "warp": warp_group(f"{prefix}Warp", links),
+        "near": near_domes_group(f"{prefix}Near Domes", tree, stages),
     }
+    groups["move"] = move_group(f"{prefix}Move", tree, stages, groups["position"], groups["near"])
     for part in old:
         role = part.get(_ROLE)
-        if role in ("few", "limits", "position", "warp"):
+        if role == "follow":
+            groups[role] = part
+        elif role in groups:
             name = part.name
             part.user_remap(groups[role])
             part.name, groups[role].name = "Old", name
-        elif role == "follow":
-            groups[role] = part
     if "follow" not in groups:
-        groups["follow"] = follow_group(
-            prefix, groups["position"], groups["warp"], groups["limits"]
-        )
+        groups["follow"] = follow_group(prefix, groups)
     for role, group in groups.items():
         group[_ROLE] = role
     return groups

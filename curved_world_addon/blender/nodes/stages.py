@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import takewhile
 from typing import Any
 
 from ...warp.derivatives import jacobian_columns
@@ -20,6 +21,7 @@ from .drivers import Uniform, Variable
 from .graph import Graph, new_tree
 from .subdivision import LIMITS
 
+_ENDLESS = 1e30  # a length above any known span, and below an unknown one
 _CHAINED = {"Position": "Vector", "Jacobian": "Matrix", "Too Coarse": "Float", "In Dome": "Float"}
 
 
@@ -126,38 +128,82 @@ def _displacement(result: Scalar, axis: Expr) -> tuple[Scalar, bool]:
     return result - axis, False
 
 
-def position_group(name: str, root: Any, stages: Sequence[Stage]) -> Any:
-    """The same field, at half the cost a vertex.
+def _run_in_frame(
+    graph: Graph, root: Any, stage: Stage, point: Any, outputs: Sequence[Scalar], **given: Any
+) -> tuple[list[Any], Any]:
+    """Expressions of an object's `point` in a kernel's frame, and the matrix from that frame.
 
-    Transform Point costs as much as ten Math nodes. So the point stays in the object's space, a
-    dot product reads each coordinate that a formula uses, and only those that change are added.
+    Transform Point costs as much as ten Math nodes, so a dot product reads each coordinate in use.
     """
-    graph = Graph(new_tree(name, {}, {"Position": "Vector"}))
-    graph.section("Object")
-    own, point = graph.own_matrix(), graph.position()
+    graph.section(stage.empty.name)
+    to_frame = graph.product(graph.inverse(stage.frame(graph, root)), graph.own_matrix())
+    from_frame = graph.inverse(to_frame)
+    entries = graph.node("FunctionNodeSeparateMatrix", to_frame, hide=True).outputs
+    used = {step.name for step in Program(outputs).steps}
+    offset = graph.vector("SUBTRACT", point, graph.moved((0, 0, 0), from_frame))
+    inputs = stage.uniforms(root) | given
+    for number, axis in enumerate("xyz"):
+        if axis in used:
+            row = graph.value("ShaderNodeCombineXYZ", *entries[number:12][::4])
+            inputs[axis] = graph.vector("DOT_PRODUCT", offset, row)
+    return graph.run(outputs, inputs), from_frame
+
+
+def _warped(graph: Graph, root: Any, stages: Sequence[Stage]) -> Any:
+    """The point stays in the object's space, and only the coordinates that change are added."""
+    point = graph.position()
     for stage in stages:
-        graph.section(stage.empty.name)
-        to_frame = graph.product(graph.inverse(stage.frame(graph, root)), own)
-        from_frame = graph.inverse(to_frame)
-        entries = graph.node("FunctionNodeSeparateMatrix", to_frame, hide=True).outputs
         moves = {
             number: _displacement(result, POSITION[number])
             for number, result in enumerate(stage.formula())
             if result is not POSITION[number]
         }
-        distances = [distance for distance, _ in moves.values()]
-        used = {step.name for step in Program(distances).steps}
-        offset = graph.vector("SUBTRACT", point, graph.moved((0, 0, 0), from_frame))
-        inputs = stage.uniforms(root)
-        for number, axis in enumerate("xyz"):
-            if axis in used:
-                row = graph.value("ShaderNodeCombineXYZ", *entries[number:12][::4])
-                inputs[axis] = graph.vector("DOT_PRODUCT", offset, row)
-        for number, distance in zip(moves, graph.run(distances, inputs), strict=True):
+        traced = [distance for distance, _ in moves.values()]
+        distances, from_frame = _run_in_frame(graph, root, stage, point, traced)
+        for number, distance in zip(moves, distances, strict=True):
             sign = -1 if moves[number][1] else 1
             along = graph.turned([sign * (number == n) for n in range(3)], from_frame)
             point = graph.vector("MULTIPLY_ADD", distance, along, point)
-    return graph.finish(point)
+    return point
+
+
+def position_group(name: str, root: Any, stages: Sequence[Stage]) -> Any:
+    """The same field as `few_nodes_group`, at half the cost a vertex."""
+    graph = Graph(new_tree(name, {}, {"Position": "Vector"}))
+    graph.section("Object")
+    return graph.finish(_warped(graph, root, stages))
+
+
+def _leading_domes(stages: Sequence[Stage]) -> tuple[Sequence[Stage], Sequence[Stage]]:
+    """The domes that come first, and the rest. Outside those domes, the rest are the whole warp."""
+    domes = list(takewhile(lambda stage: stage.is_dome, stages))
+    return domes, stages[len(domes) :]
+
+
+def near_domes_group(name: str, root: Any, stages: Sequence[Stage]) -> Any:
+    """A field: whether a flat point is within Reach of one of the `_leading_domes`."""
+    graph = Graph(new_tree(name, {"Reach": "Float"}, {"Near": "Bool"}))
+    reach, point = graph.begin("Object")["Reach"], graph.position()
+    x, y, _ = POSITION
+    near = None
+    for dome in _leading_domes(stages)[0]:
+        limit = dome.values["range"] + Expr("reach")
+        inside = less(x * x + y * y, limit * limit)
+        either = maximum(inside, Expr("near")) if near else inside
+        [near], _ = _run_in_frame(graph, root, dome, point, [either], reach=reach, near=near)
+    return graph.finish(near or False)
+
+
+def move_group(name: str, root: Any, stages: Sequence[Stage], position: Any, near: Any) -> Any:
+    """Sets a mesh's points to `position`, working out the `_leading_domes` only where they act."""
+    graph = Graph(new_tree(name, {"Mesh": "Geometry"}, {"Mesh": "Geometry"}))
+    mesh = graph.begin("Mesh")["Mesh"]
+    domes, rest = _leading_domes(stages)
+    if not domes:
+        return graph.finish(graph.placed(mesh, graph.call(position)[0]))
+    inside = graph.call(near)[0]
+    mesh = graph.value("GeometryNodeSetPosition", mesh, inside, _warped(graph, root, domes))
+    return graph.finish(graph.placed(mesh, _warped(graph, root, rest)) if rest else mesh)
 
 
 def _in_dome(stage: Stage, reach: Expr) -> Scalar:
@@ -224,28 +270,40 @@ def safe_length(graph: Graph, root: Any, stages: Sequence[Stage], scale: Any = N
     return graph.run([length * Expr("scale") if scale else length], inputs)[0]
 
 
+def _is_short(graph: Graph, root: Any, stages: Sequence[Stage], given: Any) -> Any:
+    """Whether no face of a mesh with the `given` spans can sag under these stages."""
+    span = given["Span"]
+    if not stages:
+        return graph.math("LESS_THAN", span, _ENDLESS)
+    safe = graph.math("ABSOLUTE", safe_length(graph, root, stages))
+    is_short = graph.math("LESS_THAN", span, safe)
+    if not stages[0].is_plain:
+        return is_short
+    # Only the first kernel finds vertical lines vertical, and it must not be rolled.
+    parts = (given["Upright Span"], stages[:1]), (span, stages[1:])
+    shares = [graph.math("DIVIDE", s, safe_length(graph, root, k)) for s, k in parts if k]
+    whole = graph.vector("LENGTH", graph.value("ShaderNodeCombineXYZ", *shares))
+    upright = Uniform("(abs(sin(roll)) < 1e-6)", (Variable("roll", stages[0].empty, "ROT_Y"),))
+    # A safe length of zero divides to zero.
+    allowed = graph.math("MULTIPLY", upright, graph.math("GREATER_THAN", safe, 0.0))
+    return graph.math("MAXIMUM", is_short, graph.math("LESS_THAN", whole, allowed))
+
+
 def limits_group(name: str, root: Any, stages: Sequence[Stage]) -> Any:
     """The limits, and whether a mesh with these spans is sure to need no subdivision."""
-    outputs = LIMITS | {"Short Faces": "Bool", "Curved": "Bool"}
+    outputs = LIMITS | {"Short Faces": "Bool", "Short Beyond Domes": "Bool", "Curved": "Bool"}
     graph = Graph(new_tree(name, {"Span": "Float", "Upright Span": "Float"}, outputs))
-    span, upright_span, *_ = graph.begin("Limits")
+    given = graph.begin("Limits")
     viewport = graph.value("GeometryNodeIsViewport")
     paused = graph.math("MULTIPLY", Uniform.of(EDITING, root), viewport)
     curved = graph.math("GREATER_THAN", Uniform.of(BLEND, root), paused)
     wide = [stage for stage in stages if not stage.is_dome]
-    open_length = safe_length(graph, root, wide) if wide else 1e30
+    open_length = safe_length(graph, root, wide) if wide else _ENDLESS
     lengths = Uniform.of(TOLERANCE, root), safe_length(graph, root, stages), open_length
     positive = [graph.math("ABSOLUTE", length) for length in lengths]
 
     graph.section("Short Faces")
-    is_short = graph.math("LESS_THAN", span, positive[1])
-    if stages[0].is_plain:
-        # Only the first kernel finds vertical lines vertical, and it must not be rolled.
-        parts = (upright_span, stages[:1]), (span, stages[1:])
-        shares = [graph.math("DIVIDE", s, safe_length(graph, root, k)) for s, k in parts if k]
-        whole = graph.vector("LENGTH", graph.value("ShaderNodeCombineXYZ", *shares))
-        upright = Uniform("(abs(sin(roll)) < 1e-6)", (Variable("roll", stages[0].empty, "ROT_Y"),))
-        # A safe length of zero divides to zero.
-        allowed = graph.math("MULTIPLY", upright, graph.math("GREATER_THAN", positive[1], 0.0))
-        is_short = graph.math("MAXIMUM", is_short, graph.math("LESS_THAN", whole, allowed))
-    return graph.finish(*positive, is_short, curved)
+    is_short = _is_short(graph, root, stages, given)
+    domes, rest = _leading_domes(stages)
+    beyond = _is_short(graph, root, rest, given) if domes else False
+    return graph.finish(*positive, is_short, beyond, curved)

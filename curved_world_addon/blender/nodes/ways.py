@@ -1,5 +1,6 @@
 """The groups that make any geometry follow a warp. They are the same whatever the kernels."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from .graph import Graph, new_tree
@@ -40,10 +41,10 @@ def _stand_group(name: str, warp: Any) -> Any:
     return graph.finish(graph.product(graph.inverse(own), there, before))
 
 
-def _mesh_group(prefix: str, position: Any, warp: Any) -> Any:
+def _mesh_group(prefix: str, position: Any, warp: Any, subdivide: Any) -> Any:
     graph = Graph(new_tree(f"{prefix}Mesh", _GEOMETRY | LIMITS, _GEOMETRY))
     given = graph.begin("Subdivide")
-    mesh, subdivided = graph.call(subdivision_group(prefix, position, warp), *given[:4])
+    mesh, subdivided = graph.call(subdivide, *given[:4])
 
     graph.section("Normals")
     own = graph.own_matrix()
@@ -74,11 +75,11 @@ def _cut_curves(graph: Graph, curves: Any, safe_length: Any) -> Any:
     )
 
 
-def _deform_group(prefix: str, position: Any, warp: Any, stand: Any) -> Any:
+def _deform_group(prefix: str, position: Any, warp: Any, stand: Any, subdivide: Any) -> Any:
     graph = Graph(new_tree(f"{prefix}Deform", _GEOMETRY | LIMITS, _GEOMETRY))
     given = graph.begin("Parts")
     parts = graph.node("GeometryNodeSeparateComponents", given["Geometry"]).outputs
-    mesh = graph.call(_mesh_group(prefix, position, warp), parts["Mesh"], *given[1:4])[0]
+    mesh = graph.call(_mesh_group(prefix, position, warp, subdivide), parts["Mesh"], *given[1:4])[0]
 
     graph.section("Curves and Points")
     curves = _cut_curves(graph, parts["Curve"], given["Safe Length"])
@@ -108,23 +109,37 @@ def _rigid_group(name: str, stand: Any) -> Any:
     return graph.finish(moved.outputs[0])
 
 
-def follow_group(prefix: str, position: Any, warp: Any, limits: Any) -> Any:
-    """Any geometry in any way, from a zone's `position_group`, `warp_group` and `limits_group`."""
+def follow_group(prefix: str, groups: Mapping[str, Any]) -> Any:
+    """Any geometry in any way, from the groups that `stages` makes for a zone, by role."""
+    position, warp = groups["position"], groups["warp"]
     graph = Graph(new_tree(f"{prefix}Follow", OBJECT_INPUTS, _GEOMETRY))
     given = graph.begin("Follow")
-    # For each object, Blender 4.5 searches every node inside to prove that the Anchor is unused.
-    # A Way that it cannot work out in advance ends that search at the first use.
-    way = graph.math("MULTIPLY_ADD", graph.value("GeometryNodeIsViewport"), 0.0, given["Way"])
     flat = given["Geometry"]
-    *lengths, is_plain, curved = graph.call(limits, given["Span"], given["Upright Span"])
+    # For each object, Blender 4.5 follows each input until it is proved to be used, and parses the
+    # drivers of every group on the way. So Upright Span has a use that comes before Limits, and
+    # no condition can be worked out in advance, which would prolong that search.
+    unknown = graph.math("MULTIPLY", graph.value("GeometryNodeIsViewport"), given["Upright Span"])
+    limits = graph.call(groups["limits"], given["Span"], given["Upright Span"])
+    lengths = limits[: len(LIMITS)]
+    curved, way = (
+        graph.math("MULTIPLY_ADD", unknown, 0.0, value)
+        for value in (limits["Curved"], given["Way"])
+    )
     stand = _stand_group(f"{prefix}Stand", warp)
     realized = graph.value("GeometryNodeRealizeInstances", flat)
     bends_all = graph.math("GREATER_THAN", way, WAYS.index("UPRIGHT"))
     real = graph.switch(bends_all, flat, realized, "Bend Instances")
-    deform = _deform_group(prefix, position, warp, stand)
+    subdivide = subdivision_group(prefix, position, warp)
+    deform = _deform_group(prefix, position, warp, stand, subdivide)
     measured = graph.call(deform, real, *lengths)[0]
-    plain = graph.placed(flat, graph.call(position)[0])
-    deformed = graph.switch(is_plain, measured, plain, "Short Faces")
+    # A face that touches a dome has all of its points within Span of it.
+    round_domes = graph.value(
+        "GeometryNodeSeparateGeometry", flat, graph.call(groups["near"], given["Span"])[0]
+    )
+    sags = graph.call(subdivide, round_domes, *lengths)["Done"]
+    may_sag = graph.switch(limits["Short Beyond Domes"], True, sags, "Beyond Domes", "BOOLEAN")
+    may_sag = graph.switch(limits["Short Faces"], may_sag, False, "Short Faces", "BOOLEAN")
+    deformed = graph.switch(may_sag, graph.call(groups["move"], flat)[0], measured, "May Sag")
     rigid = graph.call(_rigid_group(f"{prefix}Rigid", stand), flat, way, given["Anchor"])[0]
     is_rigid = graph.math("GREATER_THAN", way, WAYS.index("DEFORM"))
     warped = graph.switch(is_rigid, deformed, rigid, "Rigid")
