@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, unit
 from ..level import ZoneSource
-from ..terrain.fitting import probe_points
+from ..terrain.fitting import other_preimages, probe_points
 from ..terrain.heightfield import Grid, Heightfield
 from ..terrain.roaming import local_part, places_in_view, tightest_part
 from ..warp.folds import folded, past_pole
@@ -70,17 +70,12 @@ def patches(terrain: Heightfield, points: Floats) -> Floats:
 
 def overlapping(terrain: Heightfield, stack: WarpStack, points: Floats) -> Bools:
     """Which (n, 3) points of the ground are drawn within the heights of another part of it."""
-    grid, warped = terrain.grid, stack.warp(points)
+    apart = max(terrain.grid.size) / _PATCHES_A_SIDE
     low, high = points[:, 2].min() - _CLOSED, points[:, 2].max() + _CLOSED
     found = np.zeros(len(points), bool)
-    for corner in product((0, 1), repeat=2):
-        other = stack.unwarp(warped, grid.points(np.multiply(corner, grid.cells), (low + high) / 2))
-        cells = grid.to_cells(other[:, :2])
-        # The edges are left out, since those of a closed level meet without overlapping.
-        hit = ((cells > 0.01) & (cells < np.subtract(grid.cells, 0.01))).all(axis=1)
+    for other, hit in other_preimages(terrain, stack, points, (low + high) / 2, apart):
         hit &= (low < other[:, 2]) & (other[:, 2] < high)
-        hit &= np.linalg.norm(other - points, axis=1) > max(grid.size) / _PATCHES_A_SIDE
-        hit[hit] = np.isfinite(terrain.height_at(other[hit, :2])) & ~trimmed(stack, other[hit])
+        hit[hit] = ~trimmed(stack, other[hit])
         found |= hit
     return found & ~trimmed(stack, points)
 

@@ -1,11 +1,13 @@
 """Checks a terrain against its warp: closes loops, trims a planet's far pole, refuses folds."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats
 from ..errors import InputError
 from ..level import Following, Terrain, ZoneSource
 from ..warp.evaluation import evaluate
@@ -186,19 +188,31 @@ def refuse_folds(stack: WarpStack, points: Floats, where: str = "") -> None:
             )
 
 
+def other_preimages(
+    terrain: Terrain, stack: WarpStack, points: Floats, height: float, apart: float
+) -> Iterator[tuple[Floats, Bools]]:
+    """The logic points that are drawn where `points` (n, 3) are, nearest each corner of the map.
+
+    Each (n, 3) comes with which of them are over ground and more than `apart` from their own point.
+    """
+    grid, warped = terrain.grid, stack.warp(points)
+    for corner in product((0, 1), repeat=2):
+        other = stack.unwarp(warped, grid.points(np.multiply(corner, grid.cells), height))
+        cells = grid.to_cells(other[:, :2])
+        # The edges are left out, since those of a closed level meet without overlapping.
+        found = ((cells > 0.01) & (cells < np.subtract(grid.cells, 0.01))).all(axis=1)
+        found &= np.linalg.norm(other - points, axis=1) > apart
+        if isinstance(terrain, Heightfield):
+            found[found] = np.isfinite(terrain.height_at(other[found, :2]))
+        yield other, found
+
+
 def _overlap_notes(terrain: Terrain, stack: WarpStack, probes: Floats) -> list[str]:
     """Looks for ground that is drawn within the height range of another part of the level."""
-    grid, points = terrain.grid, probes[:: max(len(probes) // 2000, 1) | 1]
-    warped, heights = stack.warp(points), probes[:, 2]
-    apart = 2 * max(grid.spacing)
-    for corner in ((0, 0), (0, 1), (1, 0), (1, 1)):
-        other = stack.unwarp(warped, grid.points(np.multiply(corner, grid.cells), heights.mean()))
-        cells = grid.to_cells(other[:, :2])
-        overlaps = ((cells > 0.01) & (cells < np.subtract(grid.cells, 0.01))).all(axis=1)
-        if isinstance(terrain, Heightfield):
-            overlaps &= np.isfinite(terrain.height_at(other[:, :2]))
+    points, heights = probes[:: max(len(probes) // 2000, 1) | 1], probes[:, 2]
+    apart = 2 * max(terrain.grid.spacing)
+    for other, overlaps in other_preimages(terrain, stack, points, heights.mean(), apart):
         overlaps &= np.abs(other[:, 2] - np.clip(other[:, 2], heights.min(), heights.max())) < 0.01
-        overlaps &= np.linalg.norm(other - points, axis=1) > apart
         if overlaps.sum() > 1:
             (x, y, _), (u, v, _) = points[overlaps][0], other[overlaps][0]
             return [

@@ -37,11 +37,8 @@ def audit_chunks(
     finest = {chunk.index: chunk.lods[0] for chunk in chunks}
     for (column, row), lod in finest.items():
         for axis, name in enumerate(("east", "north")):
-            index = [column, row]
-            index[axis] += 1
-            seam = wraps[axis] and index[axis] == lod.layout.chunk_counts[axis]
-            index[axis] *= not seam
-            if neighbour := finest.get((index[0], index[1])):
+            index, seam = lod.layout.next_chunk((column, row), axis, wraps)
+            if neighbour := finest.get(index):
                 for problem in _check_border(_Side(lod, axis, 1), _Side(neighbour, axis, 0), seam):
                     problems.append(f"The {name} side of chunk {column}, {row} {problem}.")
     return problems
