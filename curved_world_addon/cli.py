@@ -103,7 +103,7 @@ def _build(arguments: argparse.Namespace, open_file: Path | None, reporter: Repo
     source = arguments.source or open_file
     if source is None:
         raise InputError("Give a .blend file or a heightmap to build.")
-    stages = checked_stages(None if arguments.only is None else arguments.only.split(","))
+    stages = None if arguments.only is None else checked_stages(arguments.only.split(","))
     request = Request.of(_given_values(arguments))
     reporter.progress("Reading the level", 0)
     is_open = open_file is not None and source.resolve() == open_file.resolve()

@@ -24,6 +24,17 @@ class Following:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """Where in the open Blender file a zone was read, for the bakes that need its real look."""
+
+    scene: str
+    #: The `name_full` of the zone's collection, or None in a scene without zones.
+    collection: str | None
+    #: The `name_full` of each object that is its terrain.
+    ground: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class ZoneSource:
     """One zone as the author made it, in metres and world axes."""
 
@@ -33,6 +44,7 @@ class ZoneSource:
     following: Following | None = None
     paint: Paint | None = None
     props: Props | None = None
+    origin: Origin | None = None
 
 
 @dataclass(frozen=True)

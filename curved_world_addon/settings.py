@@ -133,6 +133,50 @@ class Settings:
         None, "Props", "Draw Distance", "How far away props are drawn, unless they set their own",
         float, limits=(1e-2, 1e7), unit="m", automatic="farther for larger props")
 
+    light_quality: str = _setting(
+        "final", "Light", "Quality", "A quick draft, or light to ship",
+        str, choices=("final", "draft"))
+    light_density: float | None = _setting(
+        None, "Light", "Texels a Metre", "Texels along a metre of ground in the lightmaps",
+        float, limits=(1e-3, 256), automatic="1, more for a small level and less for a large one")
+    light_space: str = _setting(
+        "logic", "Light", "Space",
+        "Light the flat level, so that a ring is lit all round, or the warped one, with its night",
+        str, choices=("logic", "warped"))
+    light_mode: str = _setting(
+        "full", "Light", "Contents",
+        "All light, or all but the sun's direct light, for a game with a real-time sun",
+        str, choices=("full", "indirect"))
+    ambient_occlusion: float = _setting(
+        0.0, "Light", "Ambient Occlusion",
+        "Also bake ambient occlusion from what is this near, or 0 for none",
+        float, limits=(0, 1e4), unit="m")
+    shadow_mask: bool = _setting(
+        False, "Light", "Shadow Mask", "Also bake how much of the sun each texel sees", bool)
+    probe_spacing: float | None = _setting(
+        None, "Light", "Probe Spacing",
+        "Distance between the light probes that light what moves, or 0 for none",
+        float, limits=(0, 1e6), unit="m", automatic="8 lightmap texels")
+    lightmap_image: Path | None = _setting(
+        None, "Light", "Existing Lightmap",
+        "An image over the whole heightfield, which is cut into tiles in place of a bake",
+        Path, automatic="none")
+
+    surface_density: float | None = _setting(
+        None, "Surface", "Texels a Metre", "Texels along a metre of ground in the surface tiles",
+        float, limits=(1e-3, 256), automatic="1, more for a small level and less for a large one")
+    surface_tiling: float = _setting(
+        4.0, "Surface", "Enlarge Layers",
+        "How many times larger the layers' textures are in the surface tiles, to hide repeats",
+        float, limits=(1, 1000))
+    far_map_size: int = _setting(
+        2048, "Surface", "Far Map Size",
+        "The most texels along the colour map of the whole zone", int, limits=(16, 16384))
+    far_overlay: Path | None = _setting(
+        None, "Surface", "Far Map Overlay",
+        "An image over the whole zone, which each build lays over the fresh far map by its alpha",
+        Path, automatic="none")
+
     view_cell: float | None = _setting(
         None, "Visibility", "View Cell",
         "Side of the square of ground that shares one visible set",
@@ -145,6 +189,9 @@ class Settings:
     threads: int = _setting(
         0, "Performance", "Threads", "Threads to build with, or 0 to use the machine's cores",
         int, limits=(0, 256))
+    device: str | None = _setting(
+        None, "Performance", "Bake Device", "What Cycles bakes on",
+        str, choices=("cpu", "gpu"), automatic="the GPU, if Cycles is set up with one")
     # fmt: on
 
     def __post_init__(self) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from ..errors import InputError
-from ..level import Following, Level, ZoneSource
+from ..level import Following, Level, Origin, ZoneSource
 from ..settings import Settings
 from ..warp.stack import WarpStack
 from . import properties, setting_properties, sync, terrain_options, zones
@@ -115,7 +115,9 @@ def _read_zone(
     props = read_props(zone, ground, depsgraph, notes)
     following = read_following(zone.curved_world, stack, scale) if zone else None
     name = zone.name if zone else ground[0].name if len(ground) == 1 else depsgraph.scene.name
-    return ZoneSource(name, stack, terrain, following, paint, props)
+    names = tuple(obj.name_full for obj in ground)
+    origin = Origin(depsgraph.scene.name, zone.name_full if zone else None, names)
+    return ZoneSource(name, stack, terrain, following, paint, props, origin)
 
 
 def read_following(options: Any, stack: WarpStack, scale: float) -> Following | None:

@@ -4,8 +4,10 @@ Lengths are plain numbers of metres, as on the command line, whatever the scene'
 """
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+import bpy
 from bpy import props
 
 from ..settings import SPECS, Settings, Spec
@@ -24,6 +26,9 @@ _SUGGESTIONS = {
     "raw_size": (1025, 1025),
     "height_step": 0.01,
     "view_cell": 16,
+    "light_density": 1,
+    "surface_density": 1,
+    "probe_spacing": 8,
 }
 
 
@@ -32,7 +37,7 @@ def _label(spec: Spec) -> str:
 
 
 def _has_switch(spec: Spec) -> bool:
-    return bool(spec.automatic) and not spec.choices
+    return bool(spec.automatic) and not spec.choices and spec.kind is not Path
 
 
 def _definition(name: str, spec: Spec) -> Any:
@@ -51,8 +56,8 @@ def _definition(name: str, spec: Spec) -> Any:
         )
     if spec.kind is bool:
         return props.BoolProperty(default=default, **shared)
-    if spec.kind is str:
-        return props.StringProperty(default=default or "", **shared)
+    if spec.kind is Path:
+        return props.StringProperty(subtype="FILE_PATH", **shared)
     assert spec.limits
     low, high = map(spec.kind, spec.limits)
     if default is None:
@@ -83,6 +88,8 @@ def _value(owner: Any, name: str, spec: Spec) -> Any:
         return float(f"{value:.7g}") if spec.kind is float else spec.kind(value)
 
     value = getattr(owner, name)
+    if spec.kind is Path:
+        return Path(bpy.path.abspath(value)) if value else None
     if value == _AUTO or _has_switch(spec) and not getattr(owner, f"use_{name}"):
         return None
     return as_typed(value) if spec.count == 1 else tuple(map(as_typed, value))

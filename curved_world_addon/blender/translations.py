@@ -1,4 +1,4 @@
-"""Gives Blender the catalogues in locale/: one JSON file a language, from English to it."""
+"""Gives Blender the catalogues in locale/: a folder a language, of JSON files from English to it."""
 
 import json
 from pathlib import Path
@@ -12,14 +12,19 @@ OWN_CONTEXT = "Curved World"
 _CONTEXTS = ("*", "Operator", OWN_CONTEXT)
 
 
+def catalogue(language: str) -> dict[str, str]:
+    topics = sorted((CATALOGUES / language).glob("*.json"))
+    return {key: text for path in topics for key, text in json.loads(path.read_bytes()).items()}
+
+
 def register() -> None:
     languages = {
-        path.stem: {
+        folder.name: {
             (context, english): text
-            for english, text in json.loads(path.read_bytes()).items()
+            for english, text in catalogue(folder.name).items()
             for context in _CONTEXTS
         }
-        for path in CATALOGUES.glob("*.json")
+        for folder in CATALOGUES.iterdir()
     }
     bpy.app.translations.register(__name__, languages)
 

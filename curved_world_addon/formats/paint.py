@@ -90,8 +90,8 @@ class ZonePaint:
         return shares
 
     def _stored(self, chunk: Chunk, lod: int) -> Bytes:
-        if SPLAT in chunk.textures:
-            return png.read_png(chunk.textures[SPLAT])
+        if SPLAT in chunk.masks:
+            return png.read_png(chunk.masks[SPLAT])
         path, checksum = self._vertex_files[chunk.index]
         data = Container(path, _MAGIC, checksum).read((_WEIGHTS, lod))
         with decoding(path):
@@ -127,7 +127,7 @@ class ZonePaint:
 
     def _check_weights(self, chunk: Chunk) -> Iterator[str]:
         known = set(chunk.layers) & set(range(len(self.layers)))
-        is_image = SPLAT in chunk.textures
+        is_image = SPLAT in chunk.masks
         if not 0 < len(known) == len(chunk.layers) <= LAYERS_A_CHUNK:
             yield "does not list from one to four of the zone's layers"
         elif not (is_image or chunk.index in self._vertex_files):
@@ -143,8 +143,8 @@ class ZonePaint:
     def _check_borders(self, name: str) -> Iterator[str]:
         zone, sides = self._zone, {}
         for chunk in zone.chunks:
-            if name in chunk.textures:
-                image = self.weights(chunk) if name == SPLAT else png.read_png(chunk.textures[name])
+            if name in chunk.masks:
+                image = self.weights(chunk) if name == SPLAT else png.read_png(chunk.masks[name])
                 sides[chunk.index] = image[:, [0, -1]].swapaxes(0, 1), image[[0, -1]]
         for index, ours in sides.items():
             for axis, count in enumerate(zone.layout.chunk_counts):

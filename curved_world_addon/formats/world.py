@@ -25,11 +25,13 @@ from ..warp.stack import WarpStack
 from .chunk import FLIPPED, HOLES, ChunkFile
 from .container import decoding
 from .far import FarFile
+from .light import ZoneLight
 from .manifest import MANIFEST, Record, path_in, read_manifest
 from .mesh import read_freeform_lod
 from .paint import ZonePaint
 from .props import ZoneProps
 from .pvs import read_pvs
+from .surface import ZoneSurface
 
 
 def chunk_record(chunk: ChunkMeshes | FreeformChunk, has_meshes: bool) -> Record:
@@ -40,6 +42,7 @@ def chunk_record(chunk: ChunkMeshes | FreeformChunk, has_meshes: bool) -> Record
         "warped_bounds": outward(chunk.warped_bounds, chunk.logic_bounds).tolist(),
         "triangles": [len(lod.triangles) + len(lod.skirt_triangles) for lod in lods],
         "textures": {},
+        "masks": {},
     }
 
 
@@ -79,9 +82,11 @@ class Chunk:
         self.warped_bounds = np.array(record["warped_bounds"], float).reshape(2, 3)
         #: For each LOD, skirts included.
         self.triangle_counts = [int(count) for count in record["triangles"]]
-        self.textures = {
-            name: path_in(folder, image["file"]) for name, image in dict(record["textures"]).items()
-        }
+        #: Paths by name: the baked tiles, which a LOD's `tile_uv` addresses, and painted images.
+        self.textures, self.masks = (
+            {name: path_in(folder, image["file"]) for name, image in dict(record[kind]).items()}
+            for kind in ("textures", "masks")
+        )
         #: The numbers of the splat layers in its channels, and the names of any that did not fit.
         self.layers = [int(layer) for layer in record.get("layers", ())]
         self.dropped_layers = [str(name) for name in record.get("dropped_layers", ())]
@@ -163,6 +168,9 @@ class Zone:
         #: Each is None where the zone has none.
         self.paint = ZonePaint(folder, record["paint"], self) if record["paint"] else None
         self.props = ZoneProps(folder, record["props"], self) if record["props"] else None
+        light, surface = record["lightmaps"], record["surface"]
+        self.light = ZoneLight(folder, light, self) if light else None
+        self.surface = ZoneSurface(folder, surface, self) if surface else None
         pvs = record["pvs"]
         self.pvs_path = path_in(folder, pvs["file"]) if pvs else None
         self._pvs_checksum = pvs["checksum"] if pvs else None

@@ -15,13 +15,14 @@ from ..parallel import part_of
 from ..settings import Settings
 from ..terrain.chunking import plan_layout
 from ..terrain.fitting import fit_zone
-from . import paint_stage, prop_stage, terrain_stages
+from . import light_stage, paint_stage, prop_stage, surface_stage, terrain_stages
 from .job import Stage, ZoneJob
 from .output import replacing
 from .reporting import Reporter
+from .sources import has_blender, require_blender
 
 #: What `--only` can name.
-STAGES = ("chunks", "pvs")
+STAGES = ("chunks", "lightmaps", "surface", "pvs")
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ _STEPS = (
     _Step("chunks", "Building the far field", 1, terrain_stages.write_far),
     _Step("chunks", "Writing terrain paint", 1, paint_stage.write_paint),
     _Step("chunks", "Writing props", 2, prop_stage.write_props),
+    _Step("lightmaps", "Baking light", 30, light_stage.write_lightmaps, light_stage.keep_lightmaps),
+    _Step("surface", "Baking surfaces", 4, surface_stage.write_surface, surface_stage.keep_surface),
     _Step(
         "pvs",
         "Baking visibility",
@@ -69,9 +72,13 @@ class BuildResult:
 
 def checked_stages(names: Iterable[str] | None) -> frozenset[str]:
     """The stages to run. Chunks always are, since the others are made from them."""
-    wanted = {name.strip().lower() for name in (STAGES if names is None else names)}
+    if names is None:
+        return frozenset(stage for stage in STAGES if stage != "lightmaps" or has_blender())
+    wanted = {name.strip().lower() for name in names}
     if unknown := sorted(wanted - set(STAGES)):
         raise InputError(f'There is no stage "{unknown[0]}". The stages are {", ".join(STAGES)}.')
+    if "lightmaps" in wanted:
+        require_blender("Baking light")
     return frozenset({"chunks", *wanted})
 
 
@@ -123,6 +130,8 @@ def build_level(
     with replacing(folder) as output:
         for text in level.notes:
             note("", text)
+        if stages is None and "lightmaps" not in wanted:
+            note("", "No light is baked without Blender. The package's `blender` extra brings it.")
         jobs = {}
         for source, subfolder in zip(level.zones, folder_names(names), strict=True):
             prefix = f"{source.name}: " * (len(names) > 1)

@@ -8,6 +8,9 @@ from ..formats.container import FORMAT_VERSION
 from ..formats.mesh import FREEFORM
 from ..formats.world import World, Zone
 
+#: The attributes of a zone that sum themselves up, and their headings.
+_PARTS = {"paint": "Paint", "props": "Props", "light": "Light", "surface": "Surface", "pvs": "PVS"}
+
 
 def _zone_summary(zone: Zone) -> dict[str, Any]:
     layout = zone.layout
@@ -43,9 +46,7 @@ def _zone_summary(zone: Zone) -> dict[str, Any]:
             space: {key: record[key] for key in ("kind", "error")} if record else None
             for space, record in zone.colliders.items()
         },
-        "paint": zone.paint.summary() if zone.paint else None,
-        "props": zone.props.summary() if zone.props else None,
-        "pvs": zone.pvs.summary() if zone.pvs else None,
+        **{key: part.summary() if (part := getattr(zone, key)) else None for key in _PARTS},
     }
 
 
@@ -90,8 +91,6 @@ def describe(summary: dict[str, Any]) -> str:
                 f"  Collider {space}: {_listed(shape)}"
                 for space, shape in zone["colliders"].items()
             ),
-            f"  Paint    {_listed(zone['paint'])}",
-            f"  Props    {_listed(zone['props'])}",
-            f"  PVS      {_listed(zone['pvs'])}",
+            *(f"  {label:<8} {_listed(zone[key])}" for key, label in _PARTS.items()),
         ]
     return "\n".join(lines)

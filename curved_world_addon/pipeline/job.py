@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from ..formats.container import table_checksum
-from ..formats.manifest import Record, files_in, path_in
+from ..formats.manifest import Record, files_in, fingerprint, path_in
 from ..level import ZoneSource
 from ..parallel import Progress
 from ..settings import Settings
@@ -41,17 +42,33 @@ class ZoneJob:
     def add_container(self, name: str, data: bytes) -> Record:
         return self.add_file(name, data) | {"checksum": table_checksum(data)}
 
-    def still_valid(self, key: str, inputs: int) -> Record | None:
-        """The last build's `record[key]`, if its files are there and it was made from `inputs`."""
-        name = self.zone.name
-        kept = next((zone.get(key) for zone in self.output.previous if zone["name"] == name), None)
+    def add_checked(self, name: str, data: bytes) -> Record:
+        """For a file that has no checksum of its own."""
+        return self.add_file(name, data) | {"checksum": zlib.crc32(data)}
+
+    def shape(self) -> int:
+        """A fingerprint of the terrain's files and their warp."""
+        warp = [self.record[key] for key in ("kernels", "following", "grid", "wraps", "lods")]
+        return fingerprint([warp, [chunk["checksum"] for chunk in self.record["chunks"]]])
+
+    def keep(self, key: str, inputs: int) -> None:
+        """Takes over the last build's `record[key]`, if it is whole and was made from `inputs`.
+
+        So it does the chunks' textures that the record lists by name under "tiles".
+        """
+        last = next((zone for zone in self.output.previous if zone["name"] == self.zone.name), {})
+        self.record[key], kept = None, last.get(key)
         if not kept:
-            return None
-        present = all(path_in(self.output.folder, file).is_file() for file in files_in(kept))
-        if present and kept["inputs"] == inputs:
-            return dict(kept)
-        self.note(f"Removed the {key}, which no longer fits the level.")
-        return None
+            return
+        names = kept.get("tiles", ())
+        tiles = [{n: t for n, t in c["textures"].items() if n in names} for c in last["chunks"]]
+        files = (path_in(self.output.folder, file) for file in files_in([kept, tiles]))
+        if kept["inputs"] != inputs or not all(file.is_file() for file in files):
+            self.note(f"Removed the {key} that an earlier build made for a different level.")
+            return
+        self.record[key] = kept
+        for chunk, textures in zip(self.record["chunks"], tiles, strict=True):
+            chunk["textures"] |= textures
 
 
 Stage = Callable[[ZoneJob, Progress], None]

@@ -1,7 +1,6 @@
 """The stage that writes a zone's paint."""
 
 import math
-import zlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -72,8 +71,7 @@ def _layer_record(job: ZoneJob, layer: Layer, slug: str) -> Record:
         "tiling": tiling,
         "uv": _listed(np.column_stack([linear, (0, 0)])),
         "textures": {
-            kind: job.add_file(f"layers/{slug}.{kind}{texture.suffix}", texture.data)
-            | {"checksum": zlib.crc32(texture.data)}
+            kind: job.add_checked(f"layers/{slug}.{kind}{texture.suffix}", texture.data)
             for kind, texture in layer.textures.items()
         },
     }
@@ -125,8 +123,7 @@ class _Texels:
 
     def write(self, record: Record, slug: str, pixels: Bytes) -> None:
         name = "paint/x{}_y{}.{}.png".format(*record["index"], slug)
-        written = self._job.add_file(name, png.write_png(pixels))
-        record["textures"][self._name] = written | {"inset": 0.5}
+        record["masks"][self._name] = self._job.add_file(name, png.write_png(pixels))
 
 
 def _write_colours(job: ZoneJob, name: str, slug: str, picture: Picture) -> None:

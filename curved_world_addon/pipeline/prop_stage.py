@@ -2,7 +2,6 @@
 
 import json
 import math
-import zlib
 from itertools import groupby
 
 import numpy as np
@@ -99,7 +98,7 @@ def _placed(job: ZoneJob, props: Props, boxes: Boxes) -> sections.Placed:
 
 def _write_materials(job: ZoneJob, materials: Materials | None) -> Record | None:
     def add(name: str, data: bytes) -> Record:
-        return job.add_file(f"props/{name}", data) | {"checksum": zlib.crc32(data)}
+        return job.add_checked(f"props/{name}", data)
 
     if not materials:
         return None

@@ -75,8 +75,12 @@ def _with_kernels(zone: ZoneSource, kernels: tuple[Kernel, ...]) -> ZoneSource:
     return replace(zone, stack=WarpStack([*kept, *(replace(k, **centre) for k in kernels)]))
 
 
+def has_blender() -> bool:
+    return "bpy" in sys.modules or importlib.util.find_spec("bpy") is not None
+
+
 def require_blender(job: str) -> None:
-    if "bpy" not in sys.modules and importlib.util.find_spec("bpy") is None:
+    if not has_blender():
         raise InputError(
             f"{job} needs Blender. Install this package with its `blender` extra, or run "
             "`blender --background --command curved_world` with the same arguments."

@@ -111,9 +111,7 @@ def write_far(job: ZoneJob, progress: Progress) -> None:
 
 
 def _pvs_inputs(job: ZoneJob) -> int:
-    warp = [job.record[key] for key in ("kernels", "following", "grid", "wraps", "lods")]
-    chunks = [chunk["checksum"] for chunk in job.record["chunks"]]
-    return fingerprint([warp, chunks, job.settings.view_cell, job.settings.eye_height])
+    return fingerprint([job.shape(), job.settings.view_cell, job.settings.eye_height])
 
 
 def write_visibility(job: ZoneJob, progress: Progress) -> None:
@@ -126,4 +124,4 @@ def write_visibility(job: ZoneJob, progress: Progress) -> None:
 
 
 def keep_visibility(job: ZoneJob, progress: Progress) -> None:
-    job.record["pvs"] = job.still_valid("pvs", _pvs_inputs(job))
+    job.keep("pvs", _pvs_inputs(job))

@@ -14,6 +14,8 @@ from .normals import decode_normals
 #: A vertex lies on a lattice of this many steps to a cell, so that cells can be subdivided.
 SUBDIVISION_BITS = 14
 CELL = 1 << SUBDIVISION_BITS
+#: A whole chunk is this many parts of its tiles, each way.
+TILE_PARTS = 8
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,16 @@ class Layout:
             for cells, at in zip(self.grid.cells, index, strict=True)
         )
         return columns, rows
+
+    def tile_parts(self, index: tuple[int, int]) -> tuple[int, int]:
+        """The eighths of a whole tile that a chunk takes each way. A short chunk's round up."""
+        columns, rows = (-(-TILE_PARTS * n // self.chunk_cells) for n in self.chunk_extent(index))
+        return columns, rows
+
+    def tile_uv(self, index: tuple[int, int], places: Floats) -> Floats:
+        """Where (n, 2) places in a chunk, from 0 to 1, are in its tiles, past half a part of gutter."""
+        parts = np.array(self.tile_parts(index))
+        return (0.5 + places * parts) / (parts + 1)
 
     def chunk_slices(self, index: tuple[int, int]) -> tuple[tuple[slice, ...], tuple[slice, ...]]:
         """The chunk's part of a (rows, columns) array of cells, and of one of samples."""
@@ -105,9 +117,14 @@ class Lod:
         return decode_normals(self.packed_normals)
 
     @property
-    def tile_uv(self) -> Floats:
-        """(n, 2) in the chunk's own textures, from (0, 0) at its south-west corner to (1, 1)."""
+    def places(self) -> Floats:
+        """(n, 2) in the chunk, from (0, 0) at its south-west corner to (1, 1)."""
         return self.lattice[:2].T / CELL / self.layout.chunk_extent(self.chunk_index)
+
+    @property
+    def tile_uv(self) -> Floats:
+        """(n, 2) in the chunk's textures, whose origin is at the bottom left."""
+        return self.layout.tile_uv(self.chunk_index, self.places)
 
     @property
     def uv(self) -> Floats:

@@ -94,7 +94,7 @@ def test_the_same_input_gives_the_same_bytes(tmp_path):
 
 def test_verify_finds_bad_paint(tmp_path):
     zone, _ = build(patchy_level(2), tmp_path, chunk_size=16)
-    path = zone.chunks[0].textures["splat"]
+    path = zone.chunks[0].masks["splat"]
     image = png.read_png(path).copy()
     image[:, -1] = (0, 255, 0, 0)
     path.write_bytes(png.write_png(image))

@@ -29,7 +29,7 @@ def test_a_closed_level_with_a_step_at_its_seam_passes(tmp_path):
 
 
 def lifted_inside(lod):
-    inside = (lod.tile_uv % 1 > 0).all(axis=1)
+    inside = (lod.places % 1 > 0).all(axis=1)
     return replace(lod, lattice=lod.lattice + np.outer((0, 0, 20), inside))
 
 

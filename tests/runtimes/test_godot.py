@@ -91,7 +91,7 @@ def test_meshes_equal_the_python_readers(stage):
             np.testing.assert_allclose(
                 from_godot(unpacked(normals, "<f4", -1, 3)), lod.normals, atol=1e-6
             )
-            top_left_uvs = lod.tile_uv * (1, -1) + (0, 1)
+            top_left_uvs = lod.places * (1, -1) + (0, 1)
             np.testing.assert_allclose(unpacked(uvs, "<f4", -1, 2), top_left_uvs, atol=1e-6)
             clockwise = np.vstack([lod.triangles, lod.skirt_triangles])[:, [0, 2, 1]]
             np.testing.assert_array_equal(unpacked(indices, "<i4", -1, 3), clockwise)

@@ -14,7 +14,6 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PACKAGE = ROOT / "curved_world_addon"
-CATALOGUE = PACKAGE / "blender" / "locale" / "zh_HANS.json"
 
 #: These make data, whose names are no part of the interface. Only their errors are shown.
 _DATA_MAKERS = {"nodes", "demo.py", "launcher.py", "background.py", "translations.py"}
@@ -126,7 +125,9 @@ def untranslated_reasons():
 
 
 def catalogue():
-    return json.loads(CATALOGUE.read_bytes())
+    from curved_world_addon.blender import translations
+
+    return translations.catalogue("zh_HANS")
 
 
 if __name__ == "__main__":

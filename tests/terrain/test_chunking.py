@@ -192,7 +192,7 @@ def test_uvs_follow_logic_position():
     _, chunks = meshed(Heightfield.from_samples(hills(41, 33), (2.0, 2.0)), chunk_size=32)
     lod = chunks[1].lods[1]
     assert_allclose(lod.uv, lod.positions[:, :2])
-    assert_allclose(lod.tile_uv, (lod.positions[:, :2] - (64, 0)) / (16, 64))
+    assert_allclose(lod.places, (lod.positions[:, :2] - (64, 0)) / (16, 64))
 
 
 def test_bounds_hold_a_planets_bulge_and_little_more():

@@ -123,7 +123,7 @@ def test_all_four_skirts_face_outward(name):
     for chunk, level in product(chunks, range(5)):
         lod = chunk.lods[level]
         normals = face_normals(lod.positions, lod.skirt_triangles)
-        outward = lod.tile_uv[lod.skirt_triangles].mean(axis=1) * 2 - 1
+        outward = lod.places[lod.skirt_triangles].mean(axis=1) * 2 - 1
         outward = np.trunc(outward * (1 + 1e-9))
         assert ((normals[:, :2] * outward).sum(axis=1) > 0).all()
         assert len(np.unique(outward, axis=0)) == 4

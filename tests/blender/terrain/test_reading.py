@@ -113,7 +113,7 @@ def test_a_heightfield_keeps_its_material_uv_map_and_colours(tmp_path):
     logic = np.column_stack([scenes.logic_positions(ground)[:, :2], np.ones(221)])
     expected = vertices(ground)[:, :2] @ [[0.1, 0.02], [0, 0.3]] + 5
     np.testing.assert_allclose(logic @ zone.paint.uv_maps["UV"].T, expected, atol=1e-5)
-    west, east = (read_png(chunk.textures["colour:a/b"]) for chunk in zone.chunks[:2])
+    west, east = (read_png(chunk.masks["colour:a/b"]) for chunk in zone.chunks[:2])
     assert west[0, 0].tolist() == [0, 0, 0, 255]
     assert east[0, -1].tolist() == [128, 128, 128, 255]  # sRGB's middle grey
 
