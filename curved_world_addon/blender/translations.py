@@ -1,4 +1,4 @@
-"""Gives Blender the catalogues in locale/: a folder a language, of JSON files from English to it."""
+"""Gives Blender the catalogues in locale/: for each language, JSON files from English to it."""
 
 import json
 from pathlib import Path
