@@ -66,7 +66,7 @@ class Layout:
         return columns, rows
 
     def tile_uv(self, index: tuple[int, int], places: Floats) -> Floats:
-        """Where (n, 2) places in a chunk, from 0 to 1, are in its tiles. A gutter is half a part."""
+        """Where (n, 2) places in a chunk, from 0 to 1, are in its tiles, past the gutter."""
         parts = np.array(self.tile_parts(index))
         return (0.5 + places * parts) / (parts + 1)
 
