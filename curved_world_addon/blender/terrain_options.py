@@ -161,6 +161,10 @@ _Terrain = _group(
     show_layers=BoolProperty(
         name="Show Layers and Holes", options=set(), update=_toggled,
         description="Draw them on the terrain in Material Preview. A build is the same either way"),
+    far_overlay=PointerProperty(
+        type=bpy.types.Image, name="Far Map Overlay",
+        description="An image over the whole zone, which each build lays over the fresh far map "
+        "by its alpha"),
 )
 
 # An image holds each file, even a RAW one, so that Blender packs, finds and remaps it.
