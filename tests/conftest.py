@@ -39,3 +39,4 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if PROGRAM_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.external)
+            item.add_marker(pytest.mark.once)

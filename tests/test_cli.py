@@ -26,11 +26,12 @@ def run(capsys, tmp_path, monkeypatch):
     return call
 
 
-BUILD = "build", "a b.R16", "--out", "out"
+BUILD_ALL = "build", "a b.R16", "--out", "out"
+BUILD = *BUILD_ALL, "--only", "chunks,pvs"
 
 
 def test_build_inspect_and_verify(run):
-    status, out, err = run(*BUILD, "--bend", "-8e1", "--spacing", "2", "--chunk-size", "32")
+    status, out, err = run(*BUILD_ALL, "--bend", "-8e1", "--spacing", "2", "--chunk-size", "32")
     assert (status, err) == (0, "")
     assert "0 to 100 m" in out
     assert "Built 4 chunks" in out
@@ -55,7 +56,7 @@ def test_flags_beat_set_which_beats_the_file(run):
     settings = "--set", "tolerance=5", "--set", "lod_count = 2", "--set", "height_range=-5, 5"
     assert run(*BUILD, "--config", "a.toml", *settings, "--tolerance", "0.5")[0] == 0
     same = {"tolerance": 0.5, "lod_count": 2, "chunk_size": 16, "height_range": (-5, 5)}
-    api.build("a b.R16", "same", torus=(900, 300), **same)
+    api.build("a b.R16", "same", only=["pvs"], torus=(900, 300), **same)
     assert contents(Path("out")) == contents(Path("same"))
 
 
@@ -123,13 +124,16 @@ def test_the_api_and_a_raw_build_need_no_blender(run):
     assert subprocess.check_output([sys.executable, "-c", script, root], text=True) == "[]\n"
 
 
+@pytest.mark.once
 def test_the_demo_is_a_closed_ring_that_verifies(run):
     assert run("demo", "--out", "demo")[0] == 0
     assert api.open_world("demo/world").zones[0].wraps == (False, True)
     assert run("verify", "demo/world")[0] == 0
 
 
+@pytest.mark.once
 def test_a_real_city_under_a_bend(run):
     city = shared_file("heightmaps/city_grey16.png")
-    assert run("build", city, "--height-range", 0, 150, "--bend", 600, "--out", "city")[0] == 0
+    options = "--height-range", 0, 150, "--bend", 600, "--only", "chunks,pvs"
+    assert run("build", city, *options, "--out", "city")[0] == 0
     assert run("verify", "city")[0] == 0

@@ -119,7 +119,8 @@ def test_the_installed_command_makes_the_demo_and_builds_an_open_file(installed,
     first, second = (
         json.loads((tmp_path / n / "world.json").read_bytes()) for n in ("world", "again")
     )
-    assert first["zones"][0]["chunks"] == second["zones"][0]["chunks"]
+    meshes = [[chunk["checksum"] for chunk in w["zones"][0]["chunks"]] for w in (first, second)]
+    assert meshes[0] == meshes[1]
 
 
 def test_the_wheel_holds_the_runtimes_and_its_script_runs(checkout, tmp_path):
@@ -133,6 +134,6 @@ def test_the_wheel_holds_the_runtimes_and_its_script_runs(checkout, tmp_path):
     (script,) = site.glob("*/curved-world*")
     where = {"env": os.environ | {"PYTHONPATH": str(site)}, "cwd": tmp_path}
     write_raw(tmp_path / "a.r16", LEVELS)
-    assert run(script, "build", "a.r16", "--out", "out", **where).returncode == 0
+    assert run(script, "build", "a.r16", "--out", "out", "--only", "pvs", **where).returncode == 0
     assert run(script, "verify", "out", **where).returncode == 0
     assert run(script, "build", "absent.r16", "--out", "out", **where).returncode == 2

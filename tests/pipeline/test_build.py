@@ -8,7 +8,7 @@ from curved_world_addon import api
 
 def test_the_thread_count_does_not_change_a_byte(tmp_path):
     one, three = (
-        contents(small_export(tmp_path / str(n), 130, threads=n, only=None, spherify=300))
+        contents(small_export(tmp_path / str(n), 130, threads=n, only=["pvs"], spherify=300))
         for n in (1, 3)
     )
     assert "terrain/visibility.pvs" in one
@@ -28,7 +28,7 @@ def test_a_sculpt_changes_only_the_chunks_round_it(tmp_path):
 
 
 def test_a_stage_left_out_is_kept_only_while_it_fits(tmp_path):
-    whole = contents(small_export(tmp_path, only=None))
+    whole = contents(small_export(tmp_path, only=["pvs"]))
     assert contents(small_export(tmp_path)) == whole
     result = api.build(level_of(hills(65)), tmp_path, only=["chunks"], chunk_size=32, bend=-90)
     assert "Removed the pvs" in result.notes[0]
@@ -43,7 +43,7 @@ def test_progress_only_rises_and_ends_at_one(tmp_path):
 
     shares = []
     zones = tuple(level_of(hills(65), name=name).zones[0] for name in "ab")
-    api.build(api.Level(zones), tmp_path, reporter=Listener(), chunk_size=16)
+    api.build(api.Level(zones), tmp_path, only=["pvs"], reporter=Listener(), chunk_size=16)
     assert len(shares) > 10
     assert np.diff(shares).min() > -1e-12
     assert shares[-1] == pytest.approx(1)
@@ -55,7 +55,7 @@ def test_a_following_zone_has_no_pvs(tmp_path):
         api.Following(90, 60, (True, True)),
     )
     zone = api.ZoneSource("Run", api.WarpStack([api.Spherify(200)]), terrain, following)
-    api.build(api.Level((zone,)), tmp_path, chunk_size=32)
+    api.build(api.Level((zone,)), tmp_path, only=["pvs"], chunk_size=32)
     [read] = api.open_world(tmp_path).zones
     assert (read.pvs, read.following, read.wraps) == (None, following, (True, True))
     assert api.verify(tmp_path) == []

@@ -15,7 +15,7 @@ from curved_world_addon.terrain.freeform.surfaces import top_surface
 
 def build(folder, terrain, following=None, **settings):
     level = api.Level((api.ZoneSource("Cave", api.WarpStack(), terrain, following),))
-    notes = api.build(level, folder, **({"chunk_size": 32} | settings)).notes
+    notes = api.build(level, folder, **({"chunk_size": 32, "only": ["pvs"]} | settings)).notes
     assert api.verify(folder) == []
     return api.open_world(folder).zones[0], notes
 

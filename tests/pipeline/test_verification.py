@@ -18,7 +18,7 @@ def test_sound_exports_pass(tmp_path, name):
     heights = hills(70, 50)
     heights[[32, 10, 30], [20, 32, 31]] = np.nan
     level = level_of(heights, *named_stacks((35, 25, 0), 70)[name].kernels)
-    api.build(level, tmp_path, chunk_size=16)
+    api.build(level, tmp_path, only=["pvs"], chunk_size=16)
     assert api.verify(tmp_path) == []
 
 

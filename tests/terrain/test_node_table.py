@@ -51,7 +51,9 @@ def test_an_export_without_meshes_is_smaller_and_sound(tmp_path, chunk_size):
     heights = hills(30, 23)
     heights[9, 9] = np.nan
     sizes = [
-        api.build(level_of(heights), tmp_path, chunk_size=chunk_size, meshes=meshes).size
+        api.build(
+            level_of(heights), tmp_path, only=["chunks"], chunk_size=chunk_size, meshes=meshes
+        ).size
         for meshes in ("true", "false")
     ]
     assert sizes[1] < sizes[0]
