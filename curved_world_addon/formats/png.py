@@ -1,4 +1,4 @@
-"""8-bit RGBA PNG files, as a build writes them. Arrays have their bottom row first."""
+"""8-bit grey, RGB and RGBA PNG files, as a build writes them. Arrays have their bottom row first."""
 
 import struct
 import zlib
@@ -12,7 +12,8 @@ from .container import decoding
 
 MAGIC = b"\x89PNG\r\n\x1a\n"
 _HEADER = struct.Struct(">II5s")
-_RGBA = bytes([8, 6, 0, 0, 0])
+_KINDS = {1: bytes([8, 0, 0, 0, 0]), 3: bytes([8, 2, 0, 0, 0]), 4: bytes([8, 6, 0, 0, 0])}
+_CHANNELS = {kind: channels for channels, kind in _KINDS.items()}
 _UP = 2  # the filter that stores each row less the one above
 
 
@@ -21,32 +22,33 @@ def _chunk(tag: bytes, data: bytes) -> bytes:
 
 
 def write_png(pixels: Bytes) -> bytes:
-    """`pixels` are (rows, columns, 4)."""
-    rows, columns, _ = pixels.shape
-    lines = np.full((rows, 1 + 4 * columns), _UP, np.uint8)
+    """`pixels` are (rows, columns, channels), with 1, 3 or 4 channels."""
+    rows, columns, channels = pixels.shape
+    lines = np.full((rows, 1 + channels * columns), _UP, np.uint8)
     lines[:, 1:] = pixels[::-1].reshape(rows, -1)
-    lines[1:, 1:] -= pixels[:0:-1].reshape(rows - 1, 4 * columns)
-    header, data = _HEADER.pack(columns, rows, _RGBA), zlib.compress(lines.tobytes(), 4)
+    lines[1:, 1:] -= pixels[:0:-1].reshape(rows - 1, channels * columns)
+    header, data = _HEADER.pack(columns, rows, _KINDS[channels]), zlib.compress(lines.tobytes(), 4)
     return MAGIC + _chunk(b"IHDR", header) + _chunk(b"IDAT", data) + _chunk(b"IEND", b"")
 
 
 def read_png(path: Path) -> Bytes:
-    """(rows, columns, 4) of a file from `write_png`. Any other raises `FormatError`."""
+    """(rows, columns, channels) of a file from `write_png`. Any other raises `FormatError`."""
     with decoding(path):
         data = path.read_bytes()
         columns, rows, kind = _HEADER.unpack_from(data, 16)
-        size = rows * (1 + 4 * columns)
-        if not data.startswith(MAGIC) or kind != _RGBA or not 0 < size < 1 << 30:
+        channels = _CHANNELS.get(kind, 0)
+        size = rows * (1 + channels * columns)
+        if not data.startswith(MAGIC) or not channels or not 0 < size < 1 << 30:
             raise ValueError("it is not an image that a build wrote")
         inflated = zlib.decompressobj().decompress(data[41:], size + 1)
-        lines = np.frombuffer(inflated, np.uint8).reshape(rows, 1 + 4 * columns)
+        lines = np.frombuffer(inflated, np.uint8).reshape(rows, 1 + channels * columns)
         if (lines[:, 0] != _UP).any():
             raise ValueError("another program has saved it")
-    return lines[:, 1:].cumsum(axis=0, dtype=np.uint8).reshape(rows, columns, 4)[::-1]
+    return lines[:, 1:].cumsum(axis=0, dtype=np.uint8).reshape(rows, columns, channels)[::-1]
 
 
 def srgb(linear: Floats) -> Floats:
-    """RGBA (..., 4) with its colours encoded as sRGB."""
+    """RGB or RGBA (..., 3 or 4) with its colours encoded as sRGB."""
     encoded = linear.clip(0, 1)
     rgb = encoded[..., :3]
     encoded[..., :3] = np.where(rgb < 0.0031308, 12.92 * rgb, 1.055 * rgb ** (1 / 2.4) - 0.055)
