@@ -12,6 +12,7 @@ from typing import Any
 from . import __version__
 from .errors import CurvedWorldError, InputError
 from .pipeline.reporting import JsonReporter, Reporter, TextReporter
+from .pipeline.stopping import stopping_promptly
 from .settings import SPECS, default_text, setting_name
 
 _KERNEL_FLAGS = {
@@ -20,6 +21,7 @@ _KERNEL_FLAGS = {
     "torus": (("R", "r"), "wrap the level round a torus: the major, then the minor radius"),
 }
 _MOST_PROBLEMS_SHOWN = 20
+_CANCELLED = "Cancelled. No export was lost."
 
 
 def _add_build_arguments(build: argparse.ArgumentParser) -> None:
@@ -143,6 +145,13 @@ def _run(arguments: argparse.Namespace, open_file: Path | None, reporter: Report
     return 0
 
 
+def _give_up(reporter: Reporter) -> None:
+    from .pipeline.output import abandon
+
+    abandon()
+    reporter.message("error", _CANCELLED)
+
+
 def main(argv: Sequence[str] | None = None, open_file: Path | None = None) -> int:
     """Runs one command and returns its exit status. `open_file` is what Blender has loaded."""
     for stream in (sys.stdout, sys.stderr):  # a console that cannot show a name must not stop us
@@ -155,14 +164,15 @@ def main(argv: Sequence[str] | None = None, open_file: Path | None = None) -> in
     style = getattr(arguments, "progress", "none")
     reporter = JsonReporter() if style == "json" else TextReporter(style == "text")
     try:
-        return _run(arguments, open_file, reporter)
+        with stopping_promptly(lambda: _give_up(reporter)):
+            return _run(arguments, open_file, reporter)
     except CurvedWorldError as error:
         reporter.message("error", str(error))
         return error.exit_status
     except MemoryError:
         reporter.message("error", "Out of memory. Use a smaller terrain or a larger tolerance.")
     except KeyboardInterrupt:
-        reporter.message("error", "Cancelled. No export was lost.")
+        reporter.message("error", _CANCELLED)
     except OSError as error:
         reporter.message("error", f"{error.filename or 'Output'}: {error.strerror}.")
     return 1

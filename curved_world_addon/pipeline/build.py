@@ -20,9 +20,7 @@ from .job import Stage, ZoneJob
 from .output import replacing
 from .reporting import Reporter
 from .sources import has_blender, require_blender
-
-#: What `--only` can name.
-STAGES = ("chunks", "lightmaps", "surface", "pvs")
+from .stages import STAGES
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,8 @@ from .locking import locked
 _LOCK = ".curved-world-lock"
 _STAGING = ".curved-world-staging"
 _JOURNAL = "journal.json"
+#: The folders whose lock this process holds.
+_held: set[Path] = set()
 
 
 def _write_durably(path: Path, data: bytes) -> None:
@@ -109,6 +111,13 @@ def finish_interrupted_commit(folder: Path) -> None:
             _settle(folder)
 
 
+def abandon() -> None:
+    """Clears away what is staged, for a process that must end without unwinding."""
+    for folder in list(_held):
+        with suppress(OSError):  # the next build clears the rest
+            _settle(folder)
+
+
 @contextmanager
 def replacing(folder: Path) -> Iterator[Output]:
     """An `Output` whose files take effect if its `commit` is called, and vanish otherwise."""
@@ -123,8 +132,10 @@ def replacing(folder: Path) -> Iterator[Output]:
             with locked(folder / _LOCK, patience=1):
                 _settle(folder)
                 try:
+                    _held.add(folder)
                     yield Output(folder)
                 finally:
+                    _held.discard(folder)
                     _settle(folder)
     finally:
         if is_new:
