@@ -11,6 +11,7 @@ from . import follow, properties, props, sync, translations, viewport
 from .terrain import panels as terrain_panels
 from .ui import (
     build_operators,
+    far_overlay,
     import_operators,
     level_operators,
     loop_operators,
@@ -46,6 +47,7 @@ def register() -> None:
     menus.register()
     translations.register()
     terrain_panels.register()
+    far_overlay.register()
     follow.register()
     props.register()
     viewport.register()
@@ -63,6 +65,7 @@ def unregister() -> None:
     viewport.unregister()
     props.unregister()
     follow.unregister()
+    far_overlay.unregister()
     terrain_panels.unregister()
     translations.unregister()
     menus.unregister()

@@ -18,6 +18,7 @@ from bpy.props import (
     StringProperty,
 )
 
+from ..pipeline.stages import STAGES
 from . import setting_properties, zones
 
 
@@ -111,8 +112,15 @@ _SETTINGS = setting_properties.definitions(setting_properties.BUILD_SPECS)
 _SETTINGS["tolerance"] = FloatProperty(**_SETTINGS["tolerance"].keywords, update=_show)
 BuildSettings = _group("CurvedWorldSettings", **_SETTINGS)
 
+# A switch each, so that a stage which is newer than the file starts on.
+BuildStages = _group("CurvedWorldStages", **{
+    name: BoolProperty(name=label, description=text, default=True, options=set())
+    for name, (label, text) in list(STAGES.items())[1:]
+})
+
 SceneProperties = _group(
     "CurvedWorldScene",
+    stages=PointerProperty(type=BuildStages),
     settings=PointerProperty(type=BuildSettings),
     output=StringProperty(
         name="Output", description="The folder that Build writes", default="//world",
@@ -133,7 +141,7 @@ SceneProperties = _group(
 )
 # fmt: on
 
-_CLASSES = (ZoneProperties, ObjectProperties, BuildSettings, SceneProperties)
+_CLASSES = (ZoneProperties, ObjectProperties, BuildSettings, BuildStages, SceneProperties)
 
 
 def _owners() -> Iterable[tuple[Any, Any]]:

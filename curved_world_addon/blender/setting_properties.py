@@ -11,15 +11,17 @@ import bpy
 from bpy import props
 
 from ..settings import SPECS, Settings, Spec
+from .translations import OWN_CONTEXT
 
 Specs = Mapping[str, Spec]
 
 #: What the import dialog asks for, and what the scene keeps for its builds.
-#: A scene's hole mask is part of its zone.
+#: A scene's hole mask and its far map's overlay are parts of a zone.
 IMPORT_SPECS = {n: s for n, s in SPECS.items() if s.group == "Heightmap" and "holes" not in n}
-BUILD_SPECS = {name: spec for name, spec in SPECS.items() if spec.group != "Heightmap"}
+BUILD_SPECS = {n: s for n, s in SPECS.items() if s.group != "Heightmap" and n != "far_overlay"}
 
 _AUTO = "auto"
+_ACRONYMS = ("cpu", "gpu")
 #: What an automatic number shows when it is first switched to manual.
 _SUGGESTIONS = {
     "height_range": (0, 100),
@@ -36,6 +38,10 @@ def _label(spec: Spec) -> str:
     return f"{spec.label} ({spec.unit})" if spec.unit else spec.label
 
 
+def _choice_label(choice: Any) -> str:
+    return str(choice).upper() if choice in _ACRONYMS else str(choice).title()
+
+
 def _has_switch(spec: Spec) -> bool:
     return bool(spec.automatic) and not spec.choices and spec.kind is not Path
 
@@ -46,7 +52,7 @@ def _definition(name: str, spec: Spec) -> Any:
     if spec.choices:
         # A choice is saved by its number, which must not move when the list grows.
         items = [
-            (str(choice), str(choice).title(), "", choice if spec.kind is int else number)
+            (str(choice), _choice_label(choice), "", choice if spec.kind is int else number)
             for number, choice in enumerate(spec.choices, 1)
         ]
         if spec.automatic:
@@ -57,6 +63,7 @@ def _definition(name: str, spec: Spec) -> Any:
     if spec.kind is bool:
         return props.BoolProperty(default=default, **shared)
     if spec.kind is Path:
+        shared["options"] = {"PATH_SUPPORTS_BLEND_RELATIVE"}
         return props.StringProperty(subtype="FILE_PATH", **shared)
     assert spec.limits
     low, high = map(spec.kind, spec.limits)
@@ -115,5 +122,8 @@ def draw(layout: Any, owner: Any, specs: Specs) -> None:
         if _has_switch(spec):
             switch = f"use_{name}"
             draw_switched(layout, owner, switch, name, _label(spec), getattr(owner, switch))
+        elif spec.kind is Path:  # a path needs the whole width
+            layout.label(text=spec.label)
+            layout.prop(owner, name, text="")
         else:
-            layout.prop(owner, name)
+            layout.prop(owner, name, text_ctxt=OWN_CONTEXT)

@@ -1,6 +1,7 @@
 """Hands the open scene to a background build: a copy of the file, and what a copy loses.
 
-That is unsaved paint, the scene and frame in view, the Cycles device, and whether scripts may run.
+That is unsaved paint, `//` paths, the scene and frame in view, the Cycles device, and whether
+scripts may run.
 """
 
 import json
@@ -12,8 +13,10 @@ import numpy as np
 from bpy.app.translations import pgettext_rpt
 
 from ..errors import CurvedWorldError, InputError
+from ..pipeline.stages import STAGES
+from . import setting_properties, sync
 from .background import Job
-from .scene import open_blend, sources
+from .scene import open_blend, scene_settings, sources
 from .terrain_objects import revealed
 
 _COPY = "level.blend"
@@ -40,6 +43,24 @@ def output_folder(scene: Any) -> Path:
             ).format(typed=typed)
         )
     return folder
+
+
+def _flags(scene: Any) -> list[str]:
+    """The stages, and the settings that name files, which the copy would look for beside itself."""
+    stages = [name for name in STAGES if getattr(scene.curved_world.stages, name, True)]
+    flags = ["--out", str(output_folder(scene)), "--only", ",".join(stages)]
+    for name, value in scene_settings().items():
+        if not isinstance(value, Path):
+            continue
+        if not value.expanduser().is_absolute():
+            problem = pgettext_rpt(
+                "{setting} could be anywhere. Give its whole path, or save the .blend file and "
+                "start the path with //."
+            )
+            label = pgettext_rpt(setting_properties.BUILD_SPECS[name].label)
+            raise InputError(problem.format(setting=label))
+        flags += ["--set", f"{name}={value.expanduser()}"]
+    return flags
 
 
 def _scripts_may_run(context: Any) -> bool:
@@ -85,12 +106,16 @@ def _cycles_devices() -> dict[str, Any] | None:
     cycles = _cycles_preferences()
     if not cycles or cycles.compute_device_type == "NONE":
         return None
-    return {"kind": cycles.compute_device_type, "used": [d.id for d in cycles.devices if d.use]}
+    # Beside the kind of device, these say how it is used: hardware ray tracing, shared memory.
+    switches = [p for p in cycles.bl_rna.properties if p.type in ("BOOLEAN", "ENUM")]
+    options = {p.identifier: getattr(cycles, p.identifier) for p in switches if p.is_runtime}
+    return {"options": options, "used": [device.id for device in cycles.devices if device.use]}
 
 
-def _restore_cycles_devices(kind: str, used: list[str]) -> None:
+def _restore_cycles_devices(options: dict[str, Any], used: list[str]) -> None:
     cycles = _cycles_preferences()
-    cycles.compute_device_type = kind
+    for name, value in options.items():
+        setattr(cycles, name, value)
     cycles.refresh_devices()
     for device in cycles.devices:
         device.use = device.id in used
@@ -99,7 +124,7 @@ def _restore_cycles_devices(kind: str, used: list[str]) -> None:
 def start_build(context: Any) -> Job:
     """Starts the command line on the scene as it stands. None of the author's files is written."""
     scene = context.scene
-    output = output_folder(scene)
+    flags = _flags(scene)
     job = Job()
     try:
         state = {
@@ -111,8 +136,9 @@ def start_build(context: Any) -> Job:
             "cycles": _cycles_devices(),
         }
         copy = job.folder / _COPY
-        bpy.ops.wm.save_as_mainfile(filepath=str(copy), copy=True, compress=False)
-        job.start("snapshot", copy=str(copy), output=str(output), state=state)
+        with sync.paused():
+            bpy.ops.wm.save_as_mainfile(filepath=str(copy), copy=True, compress=False)
+        job.start("snapshot", copy=str(copy), flags=flags, state=state)
     except (OSError, RuntimeError) as error:
         job.close()
         raise CurvedWorldError(f"The build could not start: {str(error).strip()}") from error
@@ -122,7 +148,7 @@ def start_build(context: Any) -> Job:
     return job
 
 
-def run_task(copy: str, output: str, state: dict[str, Any]) -> int:
+def run_task(copy: str, flags: list[str], state: dict[str, Any]) -> int:
     """The background half of `start_build`."""
     from ..cli import main
 
@@ -139,4 +165,4 @@ def run_task(copy: str, output: str, state: dict[str, Any]) -> int:
     with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[state["view_layer"]]):
         frame, subframe = state["frame"]
         scene.frame_set(frame, subframe=subframe)
-        return main(["build", copy, "--out", output, "--progress", "json"], Path(copy))
+        return main(["build", copy, *flags, "--progress", "json"], Path(copy))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.app.translations import pgettext_rpt
+from bpy.app.translations import pgettext_iface, pgettext_rpt
 from bpy.props import BoolProperty, StringProperty
 
 from ...errors import CurvedWorldError
@@ -29,10 +29,20 @@ class BuildState:
     job: Job | None = None
     stage: str = "Starting"
     share: float = 0.0
+    #: When it is expected to end, by `time.monotonic`. That is past while there is no estimate.
+    end: float = 0.0
     notes: list[str] = field(default_factory=list)
     #: "done", "error" or "cancelled", once it has ended.
     outcome: str = ""
     message: str = ""
+
+    def time_left(self) -> str:
+        """In words, or nothing. It counts down between the build's reports."""
+        from ...pipeline.reporting import duration_text
+
+        seconds = self.end - time.monotonic()
+        text = pgettext_iface("About {time} left")
+        return text.format(time=duration_text(seconds)) if seconds > 0 else ""
 
     def poll(self) -> None:
         """Takes in what the job has printed, and closes it if it has ended."""
@@ -42,6 +52,7 @@ class BuildState:
         for event in self.job.new_events():
             if event["event"] == "progress":
                 self.stage, self.share = event["stage"], event["share"]
+                self.end = time.monotonic() + (event["seconds_left"] or 0)
             elif event["event"] == "note":
                 self.notes.append(event["text"])
             elif event["event"] in ("done", "error"):
@@ -80,6 +91,8 @@ def _redraw(context: Any) -> None:
             for region in area.regions:
                 if area.type == "VIEW_3D" and region.type == "UI":
                     region.tag_redraw()
+            if state.outcome == "done":  # what shows the export has a new one to read
+                area.tag_redraw()
 
 
 def _has_folder(context: Any) -> bool:

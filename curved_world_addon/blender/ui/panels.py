@@ -8,9 +8,10 @@ import bpy
 from bpy.app.translations import pgettext_iface
 
 from ...errors import InputError
+from ...pipeline.stages import STAGES
 from .. import setting_properties, zones
 from ..translations import OWN_CONTEXT
-from . import build_operators
+from . import build_operators, far_overlay
 from .base import Panel, ZonePanel, as_form, paragraph
 from .level_operators import CURVED_WORLD_OT_preset, CURVED_WORLD_OT_work_on_terrain
 from .menus import draw_switch
@@ -40,8 +41,15 @@ def _draw_build(layout: Any, context: Any) -> None:
     if state.job:
         row.progress(factor=state.share, text=f"{pgettext_iface(state.stage)} {state.share:.0%}")
         row.operator("curved_world.cancel_build", text="", icon="X")
+        if left := state.time_left():
+            layout.label(text=left, icon="TIME", translate=False)
     else:
+        options = context.scene.curved_world
+        row = row.split(factor=0.66, align=True)
         row.operator("curved_world.build", icon="EXPORT")
+        quality = row.row(align=True)
+        quality.active = options.stages.lightmaps
+        quality.prop(options.settings, "light_quality", text="")
     if state.outcome:
         paragraph(layout, context, state.message, _OUTCOME_ICONS[state.outcome])
 
@@ -205,6 +213,8 @@ class CURVED_WORLD_PT_settings(Panel):
                 chosen = {name: spec for name, spec in specs.items() if spec.group == group}
                 owner = context.scene.curved_world.settings
                 setting_properties.draw(as_form(body).column(), owner, chosen)
+                if group == "Surface":
+                    far_overlay.draw(body, context)
 
 
 class CURVED_WORLD_PT_build(Panel):
@@ -213,7 +223,11 @@ class CURVED_WORLD_PT_build(Panel):
 
     def draw(self, context: Any) -> None:
         layout = self.layout
-        layout.prop(context.scene.curved_world, "output", text="", placeholder="Output folder")
+        options = context.scene.curved_world
+        layout.prop(options, "output", text="", placeholder="Output folder")
+        switches = as_form(layout.column(heading="Bake", align=True))
+        for name in list(STAGES)[1:]:
+            switches.prop(options.stages, name, text_ctxt=OWN_CONTEXT)
         _draw_build(layout, context)
         for note in build_operators.state.notes:
             paragraph(layout, context, note)

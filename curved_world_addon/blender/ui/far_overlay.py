@@ -1,0 +1,101 @@
+"""The image that an author paints over a zone's far map: making it, opening it and keeping it."""
+
+# mypy: allow-subclassing-any
+
+from typing import Any
+
+import bpy
+from bpy.app.translations import pgettext_data
+
+from ...errors import InputError
+from .. import sync, zones
+from .base import GroundEdit
+
+_draw_handlers: list[Any] = []
+
+
+def _new_overlay(zone: Any, grounds: list[Any]) -> Any:
+    from ...settings import Settings
+    from ..ground import read_ground
+    from ..scene import scene_settings
+
+    settings, grid = Settings().updated(scene_settings()), read_ground(zone, grounds).grid
+    size = [max(round(settings.far_map_size * side / max(grid.size)), 1) for side in grid.size]
+    image = bpy.data.images.new(
+        f"{zone.name} {pgettext_data('Far Map Overlay')}", *size, alpha=True
+    )
+    image.generated_color = 0, 0, 0, 0
+    image.pixels[3] = 0  # Blender packs only an image that has been changed
+    image.pack()
+    return image
+
+
+def _image_editor(context: Any) -> Any:
+    """An area that shows images: one that is open already, or a new window's."""
+    windows = context.window_manager.windows
+    for area in (area for window in windows for area in window.screen.areas):
+        if area.ui_type == "IMAGE_EDITOR":
+            return area
+    bpy.ops.wm.window_new()
+    [area] = windows[-1].screen.areas
+    area.ui_type = "IMAGE_EDITOR"
+    return area
+
+
+class CURVED_WORLD_OT_paint_far_overlay(GroundEdit):
+    """Paint over this zone's far map, in an image of its own that outlasts every bake"""
+
+    bl_idname = "curved_world.paint_far_overlay"
+    bl_label = "Paint Overlay"
+    bl_options = {"UNDO"}
+
+    def edit_ground(self, context: Any, zone: Any, grounds: list[Any]) -> None:
+        options = zone.curved_world_terrain
+        if not options.far_overlay:
+            options.far_overlay = _new_overlay(zone, grounds)
+        if not options.far_overlay.size[0]:
+            raise InputError("The overlay's file cannot be read. Restore it, or unlink the image.")
+        if bpy.app.background:
+            return
+        space = _image_editor(context).spaces.active
+        # Unless it is pinned, the editor goes over to the active object's texture.
+        space.image, space.use_image_pin, space.ui_mode = options.far_overlay, True, "PAINT"
+
+
+def draw(layout: Any, context: Any) -> None:
+    if zone := zones.active_zone(context):
+        column = layout.column()
+        column.label(text="Far Map Overlay")
+        column.template_ID(zone.curved_world_terrain, "far_overlay", open="image.open")
+        column.operator("curved_world.paint_far_overlay", icon="BRUSH_DATA")
+
+
+def _draw_far_map() -> None:
+    context = bpy.context
+    image = context.space_data.image
+    for zone in zones.scene_zones(context.scene) if image else ():
+        if zone.curved_world_terrain.far_overlay == image:
+            from ..viewport import underlay
+
+            return underlay.draw(context, zone.name, image)
+
+
+def _keep_strokes(*_: Any) -> None:
+    """Saving a .blend file does not by itself save the paint on an image that is packed in it."""
+    for zone in () if sync.is_paused() else bpy.data.collections:
+        image = zone.curved_world_terrain.far_overlay
+        if image and image.is_dirty and image.packed_file and image.is_editable:
+            image.pack()
+
+
+def register() -> None:
+    bpy.utils.register_class(CURVED_WORLD_OT_paint_far_overlay)
+    bpy.app.handlers.save_pre.append(bpy.app.handlers.persistent(_keep_strokes))
+    editor = bpy.types.SpaceImageEditor
+    _draw_handlers.append(editor.draw_handler_add(_draw_far_map, (), "WINDOW", "POST_PIXEL"))
+
+
+def unregister() -> None:
+    bpy.types.SpaceImageEditor.draw_handler_remove(_draw_handlers.pop(), "WINDOW")
+    bpy.app.handlers.save_pre.remove(_keep_strokes)
+    bpy.utils.unregister_class(CURVED_WORLD_OT_paint_far_overlay)
