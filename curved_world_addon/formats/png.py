@@ -1,4 +1,4 @@
-"""8-bit grey, RGB and RGBA PNG files, as a build writes them. Arrays have their bottom row first."""
+"""8-bit grey, RGB and RGBA PNG files, as a build writes them. Arrays are bottom row first."""
 
 import struct
 import zlib
