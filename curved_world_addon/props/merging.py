@@ -21,7 +21,7 @@ def merge_props(
 ) -> Props:
     """A merged instance stays listed for its colliders, under a prop with no LODs.
 
-    Props with LODs or markers are not merged, since the game treats each of them by itself.
+    Decals, and props with LODs or markers, are not merged: the game treats each by itself.
     """
     instances, kinds, rest = props.instances, list(props.props), []
     parts: dict[tuple[int, str, float | None, str], list[tuple[Surface, float]]] = {}
@@ -33,9 +33,8 @@ def merge_props(
         prop, rows = kinds[batch.prop], batch.rows[instances.markers[batch.rows] < 0]
         count = len(rows) * len(prop.lods[0].triangles) if len(prop.lods) == 1 else 0
         has_room = totals[batch.chunk] + count <= _MOST_CHUNK_TRIANGLES
-        if not (
-            prop.static and not prop.properties and has_room and 0 < count <= MOST_BATCH_TRIANGLES
-        ):
+        is_plain = prop.static and not (prop.properties or prop.decal)
+        if not (is_plain and has_room and 0 < count <= MOST_BATCH_TRIANGLES):
             continue
         merged[rows], some = True, instances[rows]
         totals[batch.chunk] += count

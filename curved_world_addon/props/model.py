@@ -54,6 +54,8 @@ class Prop:
     properties: Mapping[str, Any] = field(default_factory=dict)
     #: Whether it is many props joined. Rigid ones then each keep their "anchor" as an attribute.
     merged: bool = False
+    #: Whether it is painted onto the ground, as a road is. None leaves that to `mark_decals`.
+    decal: bool | None = None
 
     @property
     def surfaces(self) -> list[Surface]:

@@ -10,7 +10,7 @@ from .. import properties
 
 NAME = "curved_world_export"
 #: Those that the author sets.
-CHOICES = ("collision", "distance", "static")
+CHOICES = ("collision", "distance", "static", "decal")
 _FIXED: dict[str, Any] = {"options": set(), "override": {"LIBRARY_OVERRIDABLE"}}
 
 # fmt: off
@@ -30,6 +30,13 @@ _MEMBERS = dict(  # noqa: C408
         name="Static", default=True, **_FIXED,
         description="It stays put in the game, so it may be merged with its neighbours. "
         "An animated object is never static"),
+    decal=EnumProperty(
+        name="Decal", description="Whether it is painted onto the ground's surface tiles",
+        **_FIXED, items=[
+            ("AUTO", "Automatic", "If it is static, flat and lies on the ground, as a road does"),
+            ("YES", "Yes", "Paint it on from above, whatever its shape and height"),
+            ("NO", "No", "Leave it out of the surface tiles"),
+        ]),
     marker_id=StringProperty(
         name="Marker ID", description="What the game knows this marker by, whatever its name",
         **_FIXED),

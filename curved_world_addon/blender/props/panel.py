@@ -20,7 +20,7 @@ def _active(context: Any) -> Any:
 
 
 class CURVED_WORLD_OT_copy_export_options(Edit):
-    """Give the other selected objects this one's collision, draw distance and static setting"""
+    """Give the other selected objects this one's export options"""
 
     bl_idname = "curved_world.copy_export_options"
     bl_label = "Copy to Selected"

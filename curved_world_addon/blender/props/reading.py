@@ -125,6 +125,7 @@ class _Collector:
         collision = next((c.collision for c in chosen if c.collision != "AUTO"), "AUTO")
         distance = next((c.distance * self._library.metres for c in chosen if c.distance), None)
         static = all(c.static for c in chosen) and not any(map(_moves, owners))
+        decal = next((c.decal == "YES" for c in chosen if c.decal != "AUTO"), None)
         marker, properties = None, {}
         if piece.is_scattered and piece.source:
             properties = custom_properties(piece.source)
@@ -136,9 +137,10 @@ class _Collector:
 
         prop = Prop(piece.name, shape.lods, shape.colliders, follow, distance, static, properties)
         kind = re.sub(r"[\W_]*\d+$", "", piece.name)  # "Rock 2" is drawn along with "Rock 1"
-        key = kind, shape, follow, distance, static, repr(properties), collision, piece.is_scattered
+        choices = follow, distance, static, collision, decal
+        key = kind, shape, choices, repr(properties), piece.is_scattered
         if self._numbers.setdefault(key, len(self._props)) == len(self._props):
-            self._props.append((prop, collision.lower(), piece.is_scattered))
+            self._props.append((replace(prop, decal=decal), collision.lower(), piece.is_scattered))
         placed.props[:] = self._numbers[key]
         self._instances.append((placed, marker))
 
