@@ -87,6 +87,9 @@ class Chunk:
             {name: path_in(folder, image["file"]) for name, image in dict(record[kind]).items()}
             for kind in ("textures", "masks")
         )
+        self.texture_checksums = {
+            name: int(t["checksum"]) for name, t in record["textures"].items()
+        }
         #: The numbers of the splat layers in its channels, and the names of any that did not fit.
         self.layers = [int(layer) for layer in record.get("layers", ())]
         self.dropped_layers = [str(name) for name in record.get("dropped_layers", ())]
