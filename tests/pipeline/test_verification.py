@@ -14,6 +14,7 @@ from curved_world_addon.formats.container import deflate, table_checksum, write_
 
 
 @pytest.mark.parametrize("name", STACK_NAMES)
+@pytest.mark.once
 def test_sound_exports_pass(tmp_path, name):
     heights = hills(70, 50)
     heights[[32, 10, 30], [20, 32, 31]] = np.nan

@@ -34,6 +34,7 @@ def drawn(zone, start, size=None):
 
 
 @pytest.mark.parametrize("kernels", [(), [api.Bend(170 / 2 / np.pi)]], ids=["open", "closed"])
+@pytest.mark.once
 def test_any_window_is_cut_out_exactly_within_the_budget(tmp_path, kernels):
     zone = built(tmp_path, hills(150, 171), kernels)
     assert api.verify(tmp_path) == []
@@ -68,6 +69,7 @@ def test_the_window_is_centred_on_the_player(tmp_path):
 @pytest.mark.parametrize(
     "name", ["flat", "bend", "bend-concave", "planet", "sideways", "torus-concave"]
 )
+@pytest.mark.once
 def test_no_gap_against_the_near_terrain_or_between_nodes(tmp_path, name, borders):
     stack = named_stacks((80, 80, 0), 170)[name]
     zone = built(tmp_path, hills(161, relief=30), stack, borders=borders, far_triangles=1500)

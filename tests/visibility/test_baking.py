@@ -53,6 +53,7 @@ def looped(heights, wraps):
 
 
 @pytest.mark.parametrize("name", STACK_NAMES)
+@pytest.mark.once
 def test_no_wrong_cull_under_each_kernel(bake, name):
     terrain = Heightfield.from_samples(hills(203, 177, relief=50, wavelength=130))
     assert_sound(bake(terrain, named_stacks((101, 88, 0), 200)[name], finely=True), 0.05)
@@ -122,6 +123,7 @@ def test_a_hidden_hole_costs_nothing(bake):
     assert not level.pvs.is_visible([20, 80, 3], [[150, 80]])[0]
 
 
+@pytest.mark.once
 def test_a_planet_hides_level_ground_past_its_horizon(bake):
     radius, side = 60, 377
     y, x = np.mgrid[: side - 1, : side - 1] - 187.5
@@ -162,6 +164,7 @@ def test_a_wall_hides_ground_across_the_seam(bake):
 
 
 @pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.once
 def test_a_closed_torus(bake, sign):
     terrain = looped(hills(203, 603, relief=14, wavelength=70), (True, True))
     stack = WarpStack([Torus(602 / (2 * np.pi), sign * 202 / (2 * np.pi), (101, 301, 0))])
@@ -171,6 +174,7 @@ def test_a_closed_torus(bake, sign):
 
 
 @pytest.mark.parametrize("radius", [55, -55])
+@pytest.mark.once
 def test_a_level_that_passes_through_itself(bake, radius):
     terrain = Heightfield.from_samples(hills(97, 600, relief=24, wavelength=90))
     assert_sound(bake(terrain, WarpStack([Bend(radius, (48, 300, 0))]), view_cell=8), 0)

@@ -63,6 +63,7 @@ def test_summary(pvs):
 
 
 @pytest.mark.parametrize("name", STACK_NAMES[::2])
+@pytest.mark.once
 def test_the_audit_passes_a_true_bake_and_catches_a_false_one(tmp_path, name):
     terrain = Heightfield.from_samples(hills(161, relief=40, wavelength=130))
     level = BakedLevel(terrain, named_stacks((80, 80, 0), 200)[name], tmp_path / "hills.pvs")
