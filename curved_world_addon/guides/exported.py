@@ -1,13 +1,15 @@
 """An export as a game would draw it from one eye."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
+from pathlib import Path
 
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..formats.world import Zone
+from ..formats.world import Chunk, Zone
+from ..terrain.freeform.meshes import MeshLod
 from ..terrain.meshes import Lod
 from ..terrain.roaming import centred_on
 from ..warp.stack import WarpStack
@@ -39,7 +41,13 @@ class Piece:
     #: (depth, column, row), where a chunk has depth 0.
     node: tuple[int, int, int]
     level: int
-    read: Callable[[], Lod]
+    read: Callable[[], Lod | MeshLod]
+    #: By name. The far map is among them, and is also the far field's "albedo".
+    images: Mapping[str, Path]
+
+
+def far_map_of(zone: Zone) -> Path | None:
+    return zone.surface.far_map_path if zone.surface else None
 
 
 class ExportView:
@@ -64,6 +72,19 @@ class ExportView:
         logic = np.array([chunk.logic_bounds for chunk in self.zone.chunks]).reshape(-1, 2, 3)
         return self.stack.bounds(logic[:, 0], logic[:, 1], cuts=4)
 
+    @cached_property
+    def image_names(self) -> set[str]:
+        return {name for chunk in self.zone.chunks for name in self._images(chunk)}
+
+    def _images(self, chunk: Chunk | None) -> dict[str, Path]:
+        images = dict(chunk.textures) if chunk else {}
+        if far_map := far_map_of(self.zone):
+            images = {"albedo": far_map, "far_map": far_map} | images
+        return images
+
+    def _read(self, chunk: Chunk, level: int) -> Lod | MeshLod:
+        return chunk.read_freeform().lods[level] if self.zone.is_freeform else chunk.file.lod(level)
+
     def _distances(self, eye: Floats) -> Floats:
         return np.linalg.norm(np.clip(eye, self.bounds[:, 0], self.bounds[:, 1]) - eye, axis=1)
 
@@ -78,7 +99,10 @@ class ExportView:
             on_map = np.clip(grid.to_cells(self.stack.unwarp(eye, near)[:2]), 0, grid.cells)
             nodes = far.tree.drawn(far.tree.window_at(grid.to_logic(on_map)))
             listed = [node for node in nodes if node in far.keys]
-            pieces = [Piece(n, FAR, partial(lambda key: far.node(key).mesh, n)) for n in listed]
+            images = self._images(None)
+            pieces = [
+                Piece(n, FAR, partial(lambda key: far.node(key).mesh, n), images) for n in listed
+            ]
         replaced, depths = set(nodes), {node[0] for node in nodes}
         levels = np.searchsorted(self.zone.layout.distances, distances, side="right") - 1
         chunks = []
@@ -87,13 +111,19 @@ class ExportView:
             column, row = chunk.index
             is_far = any((d, column >> d, row >> d) in replaced for d in depths)
             if chunk.triangle_counts and not is_far:
-                chunks.append(Piece((0, column, row), level, partial(chunk.file.lod, level)))
+                read = partial(self._read, chunk, level)
+                chunks.append(Piece((0, column, row), level, read, self._images(chunk)))
         return chunks + pieces
 
-    def mesh(self, piece: Piece) -> tuple[Floats, Ints]:
-        """Warped positions, and triangles with the skirts'. Raises `FormatError` if damaged."""
-        lod = piece.read()
-        return self.stack.warp(lod.positions), np.concatenate([lod.triangles, lod.skirt_triangles])
+    def mesh(self, piece: Piece) -> tuple[Floats, Ints, Floats]:
+        """Warped positions, triangles with the skirts', and (n, 4): in its tiles, then the far map.
+
+        Raises `FormatError` if the file is damaged.
+        """
+        lod, grid = piece.read(), self.zone.layout.grid
+        uv = np.column_stack([lod.tile_uv, grid.to_cells(lod.positions[:, :2]) / grid.cells])
+        triangles = np.concatenate([lod.triangles, lod.skirt_triangles])
+        return self.stack.warp(lod.positions), triangles, uv
 
 
 def mesh_size(vertices: int, triangles: int) -> int:

@@ -75,9 +75,10 @@ def _draw_far_map() -> None:
     image = context.space_data.image
     for zone in zones.scene_zones(context.scene) if image else ():
         if zone.curved_world_terrain.far_overlay == image:
-            from ..viewport import underlay
+            from ..viewport import underlay, watch
 
-            return underlay.draw(context, zone.name, image)
+            export = watch.overlay_of(context.scene).underlay
+            return underlay.draw(context, export, zone.name, image)
 
 
 def _keep_strokes(*_: Any) -> None:

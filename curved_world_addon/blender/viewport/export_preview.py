@@ -1,72 +1,54 @@
-"""The last build, drawn over the scene with each chunk coloured by its LOD."""
+"""The last build, drawn over the scene with its bakes or with each chunk coloured by its LOD."""
 
 import time
+from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import cache
+from pathlib import Path
 from typing import Any
 
-import gpu
 import numpy as np
 from bpy.app.translations import pgettext_iface as translate
-from gpu_extras.batch import batch_for_shader
-from mathutils import Vector
 
 from ...api import open_world
 from ...arrays import Floats
 from ...errors import CurvedWorldError
 from ...formats.manifest import MANIFEST
 from ...formats.world import World
-from ...guides.exported import FAR, ExportView, lod_colour, mesh_size
+from ...guides.exported import FAR, ExportView, Piece, lod_colour, mesh_size
+from ...guides.pictures import Pictures
 from ...guides.shapes import RED, Label, Shape, box_edges
 from .. import zones
 from ..snapshot import output_folder
 from . import drawing, watch
+from .export_drawing import Mesh, draw_meshes
 from .layers import Layer, Row, length_text
+from .shadings import CURES, SHADINGS
 
 _LOADING_TIME = 0.1  # seconds of one redraw, so that a large export arrives without freezing it
 _MOST_NAMED = 6
-
-
-@dataclass(eq=False)
-class _Mesh:
-    level: int
-    #: Neighbours differ a little in shade, which shows the chunks.
-    shade: float
-    triangle_count: int
-    size: int
-    #: Given up once they are on the graphics card.
-    arrays: tuple[Any, Any] | None
-    batch: Any = None
+_MOST_SPARE_BYTES = 64e6  # of meshes that were drawn from somewhere else
 
 
 @dataclass(eq=False)
 class _Zone:
     view: ExportView
-    meshes: dict[tuple[Any, int], _Mesh] = field(default_factory=dict)
+    meshes: dict[tuple[Any, int], Mesh] = field(default_factory=dict)
 
 
-@cache
-def _shader() -> Any:
-    """Flat facets, lit from the eye."""
-    passed = gpu.types.GPUStageInterfaceInfo("curved_world_facets")
-    passed.smooth("VEC3", "seen")
-    info = gpu.types.GPUShaderCreateInfo()
-    info.push_constant("MAT4", "ModelViewProjectionMatrix")
-    info.push_constant("VEC4", "colour")
-    info.push_constant("VEC3", "light")
-    info.vertex_in(0, "VEC3", "pos")
-    info.vertex_out(passed)
-    info.fragment_out(0, "VEC4", "result")
-    info.vertex_source(
-        "void main() { seen = pos; gl_Position = ModelViewProjectionMatrix * vec4(pos, 1.0); }"
+def _read_mesh(view: ExportView, piece: Piece) -> Mesh:
+    positions, triangles, uv = view.mesh(piece)
+    return Mesh(
+        piece.level,
+        1 - 0.1 * (sum(piece.node) % 2),
+        len(triangles),
+        mesh_size(len(positions), len(triangles)),
+        piece.images,
+        (
+            positions.astype(np.float32),
+            triangles.astype(np.int32, order="C"),
+            uv.astype(np.float32),
+        ),
     )
-    info.fragment_source(
-        "void main() {"
-        "  float facing = abs(dot(normalize(cross(dFdx(seen), dFdy(seen))), light));"
-        "  result = vec4(pow(colour.rgb, vec3(2.2)) * (0.2 + 0.8 * facing * facing), 1.0);"
-        "}"
-    )
-    return gpu.shader.create_from_info(info)
 
 
 def _size_text(size: float) -> str:
@@ -98,8 +80,12 @@ class ExportPreview:
         #: Where each following zone is centred, by its name.
         self.players: dict[str, tuple[float, float]] = {}
         #: What the last `update` chose, with its legend and outlines.
-        self.meshes: list[_Mesh] = []
+        self.meshes: list[Mesh] = []
         self.layers: list[Layer] = []
+        self.pictures = Pictures()
+        #: What to do about the bakes that the shading lacks.
+        self.advice: list[str] = []
+        self._shading = SHADINGS["LOD"]
         self._stamp: Any = None
         self._placing: Any = None
         self._seen_from: Any = None
@@ -109,6 +95,7 @@ class ExportPreview:
 
     def _fail(self, problem: str) -> None:
         self.problem, self.world, self._zones, self.meshes = problem, None, [], []
+        self.pictures, self.advice = Pictures(), []
         self.layers = [Layer(rows=[Row(problem, RED)])]
 
     def open(self, scene: Any) -> None:
@@ -123,6 +110,7 @@ class ExportPreview:
             self._stamp = path, path.stat().st_mtime_ns, path.parent.stat().st_mtime_ns
             if self._stamp != known:
                 self.problem, self.world, self._placing = "", open_world(path), None
+                self.pictures = Pictures()
                 files = [chunk.file.path for zone in self.world.zones for chunk in zone.chunks]
                 self._disk_size = sum(file.stat().st_size for file in files if file.exists())
         except (CurvedWorldError, OSError) as error:
@@ -130,6 +118,11 @@ class ExportPreview:
 
     def update(self, scene: Any, eye: Floats, seconds: float = _LOADING_TIME) -> bool:
         """Chooses the meshes for an eye, in metres. Returns whether some are still to be read."""
+        shading = SHADINGS[scene.curved_world_view.export_shading]
+        if shading != self._shading:
+            self._shading, self._seen_from = shading, None
+            if self.problem:  # it may be with an image that is no longer shown
+                self._stamp = None
         self.open(scene)
         if not self.world:
             return False
@@ -150,6 +143,7 @@ class ExportPreview:
             self._fail(str(error))
             return False
         self._seen_from = None if is_loading else (*eye, with_far_field)
+        self.advice = self._cures()
         self.layers = [Layer(rows=self._rows(self.world)), self._outlines]
         return is_loading
 
@@ -159,28 +153,51 @@ class ExportPreview:
             for piece in zone.view.pieces(eye, with_far_field):
                 key = piece.node, piece.level
                 if key not in zone.meshes and time.monotonic() < deadline:
-                    positions, triangles = zone.view.mesh(piece)
-                    zone.meshes[key] = _Mesh(
-                        piece.level,
-                        1 - 0.1 * (sum(piece.node) % 2),
-                        len(triangles),
-                        mesh_size(len(positions), len(triangles)),
-                        (positions.astype(np.float32), triangles.astype(np.int32, order="C")),
-                    )
+                    zone.meshes[key] = _read_mesh(zone.view, piece)
                 if key in zone.meshes:
                     self.meshes.append(zone.meshes[key])
                 else:
                     is_loading = True
-        return is_loading
+        drawn = set(self.meshes)
+        held = (mesh for zone in self._zones for mesh in zone.meshes.values())
+        if sum(mesh.size for mesh in held if mesh not in drawn) > _MOST_SPARE_BYTES:
+            for zone in self._zones:
+                zone.meshes = {key: mesh for key, mesh in zone.meshes.items() if mesh in drawn}
+        return is_loading or self.pictures.load(self._weights(), deadline)
+
+    def _weights(self) -> dict[Path, float]:
+        """The images that are shown, nearest first. The nearer get more of the memory."""
+        weights: dict[Path, float] = defaultdict(float)
+        for mesh in self.meshes:
+            for name in self._shown_images():
+                if name in mesh.images:
+                    weights[mesh.images[name]] += 0.5 ** max(mesh.level, 0)
+        return weights
+
+    def _shown_images(self) -> list[str]:
+        return [name for name in (self._shading.light, self._shading.colour) if name]
+
+    def _cures(self) -> list[str]:
+        """For each image that the shading needs, and that a zone lacks."""
+        lacked = (
+            name
+            for name in self._shown_images()
+            for zone in self._zones
+            if name not in zone.view.image_names
+        )
+        return [translate(CURES[name]) for name in dict.fromkeys(lacked)]
 
     def _rows(self, world: World) -> list[Row]:
-        def totals(meshes: list[_Mesh]) -> dict[str, Any]:
+        def totals(meshes: list[Mesh]) -> dict[str, Any]:
             triangles = sum(mesh.triangle_count for mesh in meshes)
             size = _size_text(sum(mesh.size for mesh in meshes))
             return {"triangles": f"{triangles:,}", "size": size}
 
         if not any(chunk.triangle_counts for zone in world.zones for chunk in zone.chunks):
             return [Row(translate("This export was built without meshes."))]
+        if self._shown_images():
+            heading = translate("Export: {shading}").format(shading=translate(self._shading.label))
+            return [Row(heading), *(Row(text, RED) for text in self.advice)]
         text = translate("Export: {triangles} triangles, {size} drawn, chunk files {disk}")
         rows = [Row(text.format(disk=_size_text(self._disk_size), **totals(self.meshes)))]
         distances = max((zone.layout.distances for zone in world.zones), key=len)
@@ -200,20 +217,8 @@ class ExportPreview:
     def draw(self, context: Any) -> None:
         camera = context.region_data.view_matrix.inverted_safe()
         eye = np.array(camera.translation, float) * zones.metres_per_unit(context.scene)
-        problem = self.problem
-        if self.update(context.scene, eye) or problem != self.problem:
+        said = self.problem, self.advice
+        if self.update(context.scene, eye) or said != (self.problem, self.advice):
             watch.redraw_soon()
-        shader = _shader()
-        with drawing.in_metres(context, lift=0.006):
-            gpu.state.depth_test_set("LESS_EQUAL")
-            gpu.state.depth_mask_set(True)
-            shader.bind()
-            shader.uniform_float("light", (camera.to_3x3() @ Vector((-0.3, 0.6, 1))).normalized())
-            for mesh in self.meshes:
-                if mesh.arrays:
-                    content, indices = {"pos": mesh.arrays[0]}, mesh.arrays[1]
-                    mesh.batch = batch_for_shader(shader, "TRIS", content, indices=indices)
-                    mesh.arrays = None
-                shader.uniform_float("colour", [c * mesh.shade for c in lod_colour(mesh.level)])
-                mesh.batch.draw(shader)
+        draw_meshes(context, self.meshes, self.pictures.held)
         drawing.draw_shapes(context, self.layers)

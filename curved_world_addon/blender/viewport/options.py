@@ -3,9 +3,10 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, FloatProperty, PointerProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty
 
 from . import watch
+from .shadings import SHADINGS
 
 
 def _changed(_self: Any, _context: Any) -> None:
@@ -43,7 +44,13 @@ ViewOptions = type("CurvedWorldView", (bpy.types.PropertyGroup,), {"__annotation
     "path_on_ground": _switch(
         "On Ground", "Put the path on the terrain. Turn this off for a bridge or a cave", True),
     "show_export": _switch(
-        "Export Preview", "Show the chunks of the last build, coloured by LOD from this view"),
+        "Export Preview", "Show the last build, with its bakes or coloured by LOD from this view"),
+    "export_shading": EnumProperty(
+        name="Show", description="What is drawn on the exported terrain", options=set(),
+        items=[(name, *shading[:2]) for name, shading in SHADINGS.items()], update=_changed),
+    "export_exposure": FloatProperty(
+        name="Exposure", description="Brighten the preview of the light, in stops",
+        min=-20, max=20, soft_min=-6, soft_max=6, step=10, options=set(), update=_changed),
     "show_far_field": _switch(
         "Far Field", "Draw the far field in place of the chunks outside the near window"),
 }})

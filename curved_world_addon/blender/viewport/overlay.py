@@ -77,6 +77,8 @@ class Overlay:
         #: By name, in the order of drawing.
         self.layers: dict[str, Layer] = {}
         self.export = ExportPreview()
+        #: The export as the image editor reads it.
+        self.underlay = ExportPreview()
         self._zones: dict[int, _Zone] = {}
         self._kept: dict[str, tuple[Any, Any]] = {}
         self._used: set[str] = set()

@@ -6,6 +6,7 @@ from bpy.app.translations import pgettext_iface
 
 from ..ui.base import Panel, ZonePanel, as_form, paragraph
 from . import watch
+from .shadings import SHADINGS
 
 
 class CURVED_WORLD_PT_view(ZonePanel):
@@ -63,10 +64,15 @@ class CURVED_WORLD_PT_export_preview(_Part):
         options = context.scene.curved_world_view
         form = as_form(self.layout).column()
         form.active = options.show_export
+        form.prop(options, "export_shading")
+        if SHADINGS[options.export_shading].light:
+            form.prop(options, "export_exposure")
         form.prop(options, "show_far_field")
         if not options.show_export:
             return
         export = watch.overlay_of(context.scene).export
+        for text in export.advice:
+            paragraph(self.layout, context, text)
         if export.problem:
             paragraph(self.layout, context, export.problem, "ERROR")
         elif export.world and options.show_far_field and not any(z.far for z in export.world.zones):

@@ -1,0 +1,44 @@
+"""In the image editor, the last baked far map under the overlay that is being painted."""
+
+import math
+from typing import Any
+
+import gpu
+from bpy.app.translations import pgettext_iface as translate
+from gpu_extras.batch import batch_for_shader
+
+from ...errors import FormatError
+from ...guides.exported import far_map_of
+from . import drawing, shaders
+from .export_preview import ExportPreview
+from .shadings import CURES, FAR_MAP
+
+_CORNERS = (0, 0), (1, 0), (0, 1), (1, 1)
+
+
+def _draw(context: Any, far_map: Any, overlay: Any) -> None:
+    to_pixels = context.region.view2d.view_to_region
+    content = {
+        "pos": [(*to_pixels(u, v, clip=False), 0) for u, v in _CORNERS],
+        "uv": [(u, v, 0, 0) for u, v in _CORNERS],
+    }
+    shader, paint = shaders.overlaid(), gpu.texture.from_image(overlay)
+    shader.bind()
+    shader.uniform_sampler("colours", far_map)
+    shader.uniform_sampler("overlay", paint)
+    shader.uniform_int("premultiplied", int(overlay.is_float != (overlay.alpha_mode == "STRAIGHT")))
+    batch_for_shader(shader, "TRI_STRIP", content).draw(shader)
+
+
+def draw(context: Any, export: ExportPreview, zone_name: str, overlay: Any) -> None:
+    export.open(context.scene)
+    problem = export.problem or translate(CURES[FAR_MAP])
+    for zone in export.world.zones if export.world else ():
+        if zone.name == zone_name and (path := far_map_of(zone)):
+            try:
+                export.pictures.load({path: 1}, math.inf)
+                return _draw(context, shaders.texture_of(export.pictures.held[path]), overlay)
+            except FormatError as error:
+                problem = str(error)
+    drawing.draw_tag(context, 60, 30, problem)
+    gpu.state.blend_set("NONE")
