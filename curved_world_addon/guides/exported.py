@@ -88,9 +88,12 @@ class ExportView:
     def _distances(self, eye: Floats) -> Floats:
         return np.linalg.norm(np.clip(eye, self.bounds[:, 0], self.bounds[:, 1]) - eye, axis=1)
 
-    def pieces(self, eye: Floats, with_far_field: bool = False) -> list[Piece]:
-        """What is drawn for a warped eye, nearest first: each chunk at the coarsest LOD allowed."""
-        distances, far = self._distances(eye), self.zone.far
+    def pieces(self, eye: Floats, with_far_field: bool = False, detail: float = 1) -> list[Piece]:
+        """What is drawn for a warped eye, nearest first: each chunk at the coarsest LOD allowed.
+
+        LODs reach `detail` times as far as the export says.
+        """
+        distances, far = self._distances(eye) / detail, self.zone.far
         nodes: list[tuple[int, int, int]] = []
         pieces = []
         if far and with_far_field and len(distances):

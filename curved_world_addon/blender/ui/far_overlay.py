@@ -2,6 +2,8 @@
 
 # mypy: allow-subclassing-any
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import bpy
@@ -30,14 +32,26 @@ def _new_overlay(zone: Any, grounds: list[Any]) -> Any:
     return image
 
 
+def _image_editors() -> Iterator[tuple[Any, Any]]:
+    for window in bpy.context.window_manager.windows:
+        yield from (
+            (window, area) for area in window.screen.areas if area.ui_type == "IMAGE_EDITOR"
+        )
+
+
+def _fit_to_view() -> None:
+    for window, area in islice(_image_editors(), 1):
+        region = next(region for region in area.regions if region.type == "WINDOW")
+        with bpy.context.temp_override(window=window, area=area, region=region):
+            bpy.ops.image.view_all(fit_view=True)
+
+
 def _image_editor(context: Any) -> Any:
     """An area that shows images: one that is open already, or a new window's."""
-    windows = context.window_manager.windows
-    for area in (area for window in windows for area in window.screen.areas):
-        if area.ui_type == "IMAGE_EDITOR":
-            return area
+    for _, area in _image_editors():
+        return area
     bpy.ops.wm.window_new()
-    [area] = windows[-1].screen.areas
+    [area] = context.window_manager.windows[-1].screen.areas
     area.ui_type = "IMAGE_EDITOR"
     return area
 
@@ -58,8 +72,10 @@ class CURVED_WORLD_OT_paint_far_overlay(GroundEdit):
         if bpy.app.background:
             return
         space = _image_editor(context).spaces.active
+        space.show_region_tool_header = True  # it has the brush's colour
         # Unless it is pinned, the editor goes over to the active object's texture.
         space.image, space.use_image_pin, space.ui_mode = options.far_overlay, True, "PAINT"
+        bpy.app.timers.register(_fit_to_view, first_interval=0.1)  # once the editor has a size
 
 
 def draw(layout: Any, context: Any) -> None:

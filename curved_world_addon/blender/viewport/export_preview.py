@@ -26,6 +26,7 @@ from .shadings import CURES, SHADINGS
 
 _LOADING_TIME = 0.1  # seconds of one redraw, so that a large export arrives without freezing it
 _MOST_NAMED = 6
+_BAKED_DETAIL = 4  # or the scene's own ground would show through the coarser LODs
 _MOST_SPARE_BYTES = 64e6  # of meshes that were drawn from somewhere else
 
 
@@ -149,8 +150,9 @@ class ExportPreview:
 
     def _choose(self, eye: Floats, with_far_field: bool, deadline: float) -> bool:
         self.meshes, is_loading = [], False
+        detail = _BAKED_DETAIL if self._shown_images() else 1
         for zone in self._zones:
-            for piece in zone.view.pieces(eye, with_far_field):
+            for piece in zone.view.pieces(eye, with_far_field, detail):
                 key = piece.node, piece.level
                 if key not in zone.meshes and time.monotonic() < deadline:
                     zone.meshes[key] = _read_mesh(zone.view, piece)

@@ -26,7 +26,7 @@ def _draw(context: Any, far_map: Any, overlay: Any) -> None:
     shader.bind()
     shader.uniform_sampler("colours", far_map)
     shader.uniform_sampler("overlay", paint)
-    shader.uniform_int("premultiplied", int(overlay.is_float != (overlay.alpha_mode == "STRAIGHT")))
+    shader.uniform_int("premultiplied", int(overlay.alpha_mode == "PREMUL"))
     batch_for_shader(shader, "TRI_STRIP", content).draw(shader)
 
 
