@@ -7,6 +7,7 @@ from .job import ZoneJob
 
 _FEWEST_TEXELS = 512**2  # in a zone, at up to `_FINEST` a metre
 _FINEST = 4
+_MOST_LIGHT_TEXELS = 4096**2
 
 
 def automatic_density(job: ZoneJob, most_texels: int) -> float:
@@ -42,3 +43,8 @@ class TileFiles:
         file = f"{self._folder}/x{index[0]}_y{index[1]}.{name}{suffix}"
         self._textures[index][name] = self._job.add_checked(file, data)
         self._names.add(name)
+
+
+def light_density(job: ZoneJob) -> float:
+    """Texels a metre in the zone's lightmaps."""
+    return job.settings.light_density or automatic_density(job, _MOST_LIGHT_TEXELS)

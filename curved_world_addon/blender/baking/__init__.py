@@ -1,0 +1,1 @@
+"""Bakes with Cycles, in a temporary scene."""
