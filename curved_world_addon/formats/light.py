@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from ..arrays import Floats
+from ..bakes.light import Sun
+from ..errors import InputError
 from ..settings import Settings
 from .container import decoding
 from .exr import read_exr
 from .light_coding import RGBM_POWER, RGBM_RANGE, from_rgbm
 from .manifest import Record
 from .png import read_png
+from .probes import ZoneProbes
 from .tile_checks import tile_problems
 
 if TYPE_CHECKING:
@@ -22,16 +27,13 @@ if TYPE_CHECKING:
 LIGHTMAP, RGBM, OCCLUSION, SHADOW_MASK = "lightmap", "lightmap_rgbm", "occlusion", "shadow_mask"
 
 
-@dataclass(frozen=True)
-class Sun:
-    """A sun lamp of the bake, which a game needs if it draws the direct light itself."""
-
-    #: The unit vector towards it, in the space of the bake.
-    direction: tuple[float, ...]
-    #: Linear RGB on a surface that faces it: the lamp's colour × its strength.
-    irradiance: tuple[float, ...]
-    #: The angle across its disc, in radians.
-    angle: float
+def _sun_record(sun: Sun) -> Record:
+    return {
+        "direction": np.round(np.asarray(sun.direction, float), 6).tolist(),
+        "colour": np.round(np.asarray(sun.colour, float), 6).tolist(),
+        "angle": round(float(sun.angle), 6),
+        "casts_shadow": bool(sun.casts_shadow),
+    }
 
 
 def light_record(
@@ -53,7 +55,7 @@ def light_record(
         "density": density,
         "rgbm": {"range": RGBM_RANGE, "power": RGBM_POWER},
         "occlusion_distance": settings.ambient_occlusion,
-        "suns": [asdict(sun) for sun in suns],
+        "suns": [_sun_record(sun) for sun in suns],
         "atlas": atlas or None,
         "probes": probes,
     }
@@ -71,14 +73,56 @@ def read_lightmap(path: Path) -> Floats:
 
 
 class ZoneLight:
+    """The record "lightmaps". The tiles are in each chunk's `textures`."""
+
     def __init__(self, folder: Path, record: Record, zone: Zone) -> None:
         self._zone = zone
+        #: The names of the chunks' textures that hold light.
         self.tiles = [str(name) for name in record["tiles"]]
+        self.source, self.space, self.mode = (str(record[k]) for k in ("source", "space", "mode"))
+        #: Texels a metre.
+        self.density = float(record["density"])
+        self.suns = [
+            Sun(
+                np.array(sun["direction"], float).reshape(3),
+                np.array(sun["colour"], float).reshape(3),
+                float(sun["angle"]),
+                bool(sun["casts_shadow"]),
+            )
+            for sun in record["suns"]
+        ]
+        #: The record of the props' and a mesh terrain's atlases, or None.
+        self.atlas: Record | None = record["atlas"]
+        self.probes = ZoneProbes(folder, record["probes"], zone) if record["probes"] else None
+
+    def probe(self, points: ArrayLike, normals: ArrayLike) -> Floats:
+        """The light (n, 3) at logic `points` (n, 3) on logic `normals`, in the lightmap's units.
+
+        Off the map it is that of the nearest edge, or of the place round the loop.
+        """
+        if not self.probes:
+            raise InputError(
+                f'The zone "{self._zone.name}" has no probes. Build it with probe_spacing above 0.'
+            )
+        return self.probes.light(points, normals)
 
     def summary(self) -> dict[str, Any]:
         """A few flat facts, for `inspect`."""
-        return {}
+        textures = (chunk.textures for chunk in self._zone.chunks)
+        return {
+            "source": self.source,
+            "space": self.space,
+            "mode": self.mode,
+            "density": round(self.density, 4),
+            "images": sum(name in own for own in textures for name in self.tiles),
+            "suns": len(self.suns),
+            "probe_spacing": round(self.probes.spacing, 3) if self.probes else 0,
+        }
 
     def problems(self) -> list[str]:
         """Reads all its files, and says how they break the promises, for `verify`."""
-        return [p for name in self.tiles for p in tile_problems(self._zone, name, read_lightmap)]
+        found = list(self.probes.problems()) if self.probes else []
+        for name in self.tiles:
+            read = read_png if name in (OCCLUSION, SHADOW_MASK) else read_lightmap
+            found += tile_problems(self._zone, name, read)
+        return found
