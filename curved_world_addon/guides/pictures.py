@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..bakes.resampling import box_means
 from ..formats.light import read_lightmap
 from ..formats.png import read_png
 
@@ -31,12 +32,9 @@ def _shrinking(texels: int, allowed: float) -> int:
 
 
 def _shrunk(image: NDArray[Any], times: int) -> NDArray[Any]:
-    """The means of blocks that cover it as evenly as they can."""
-    for axis in (0, 1) if times > 1 else ():
-        edges = np.linspace(0, image.shape[axis], max(image.shape[axis] // times, 1) + 1).round()
-        sums = np.add.reduceat(image, edges[:-1].astype(int), axis, np.float32)
-        image = sums / np.expand_dims(np.diff(edges), (1 - axis, 2))
-    return image
+    counts = [max(side // times, 1) for side in image.shape[1::-1]]
+    boxes = [((np.arange(count) + 0.5) / count, np.full(count, 1 / count)) for count in counts]
+    return box_means(image, boxes, (False, False)) if times > 1 else image
 
 
 def read_picture(path: Path, allowed: float) -> Picture:

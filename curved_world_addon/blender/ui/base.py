@@ -54,11 +54,17 @@ class Edit(bpy.types.Operator):
         raise NotImplementedError
 
     def execute(self, context: Any) -> set[str]:
+        is_first = not zones.scene_zones(context.scene)
         try:
             self.edit(context, zones.active_zone(context))
         except CurvedWorldError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
+        if is_first and zones.scene_zones(context.scene):
+            from ..daylight import replace_startup_light
+
+            if replace_startup_light(context.scene):
+                self.report({"INFO"}, "A sun and a sky now light the level")
         sync.sync_scene(context.scene)
         return {"FINISHED"}
 

@@ -1,0 +1,46 @@
+"""Blender's startup lamp and grey world would bake a landscape black, so a level gets daylight."""
+
+import math
+from typing import Any
+
+import bpy
+from bpy.app.translations import pgettext_data
+from mathutils import Vector
+
+from ..bakes.light import DEFAULT_SKY, DEFAULT_SUN
+
+_STARTUP_PLACE, _STARTUP_WATTS, _STARTUP_GREY = Vector((4.076, 1.005, 5.904)), 1000, 0.0509
+
+
+def _is_startup_lamp(obj: Any) -> bool:
+    is_in_place = (obj.location - _STARTUP_PLACE).length < 0.01
+    return is_in_place and (obj.data.type, obj.data.energy) == ("POINT", _STARTUP_WATTS)
+
+
+def _startup_colour(world: Any) -> Any:
+    """The socket of a world's colour, if that is as Blender starts."""
+    nodes = world.node_tree.nodes if world and world.is_editable and world.node_tree else ()
+    for node in nodes if len(nodes) == 2 else ():
+        if node.type == "BACKGROUND" and node.inputs["Strength"].default_value == 1:
+            colour = node.inputs["Color"]
+            if all(abs(value - _STARTUP_GREY) < 1e-3 for value in colour.default_value[:3]):
+                return colour
+    return None
+
+
+def replace_startup_light(scene: Any) -> bool:
+    """Makes a sun and a sky of the lamp and the world, unless the author has lit the scene."""
+    lamps, sky = [obj for obj in scene.objects if obj.type == "LIGHT"], _startup_colour(scene.world)
+    if not sky or len(lamps) > 1 or not all(map(_is_startup_lamp, lamps)):
+        return False
+    sky.default_value = *DEFAULT_SKY, 1
+    name = pgettext_data("Sun")
+    light = bpy.data.lights.new(name, "SUN")
+    light.energy, light.angle = math.pi * DEFAULT_SUN.colour.max(), DEFAULT_SUN.angle
+    light.color = DEFAULT_SUN.colour / DEFAULT_SUN.colour.max()
+    if not lamps:
+        lamps.append(bpy.data.objects.new(name, light))
+        scene.collection.objects.link(lamps[0])
+    lamps[0].name, lamps[0].data = name, light
+    lamps[0].rotation_euler = Vector(DEFAULT_SUN.direction).to_track_quat("Z", "Y").to_euler()
+    return True
