@@ -116,6 +116,7 @@ def abandon() -> None:
     for folder in list(_held):
         with suppress(OSError):  # the next build clears the rest
             _settle(folder)
+            (folder / _LOCK).unlink()
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.exports import contents
 
 from curved_world_addon.pipeline import reporting
 from curved_world_addon.pipeline.reporting import TimeLeft, duration_text
@@ -102,4 +103,4 @@ def test_a_signal_stops_a_build_inside_a_long_call(tmp_path, number):
         finally:
             build.kill()
         assert b"Cancelled" in build.stderr.read()
-    assert [file.read_text() for file in tmp_path.rglob("*old")] == ["old"]
+    assert contents(tmp_path) == {"old": b"old"}
