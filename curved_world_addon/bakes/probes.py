@@ -1,4 +1,4 @@
-"""Where light probes stand, and the facets that measure their light.
+"""Where light probes stand.
 
 Floors are found along a vertical line through each node of the lattice. Where that line is in a
 solid, or may have missed a tunnel, eight more are tried round it, and the best floor at each
@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Bools, Floats, Ints
-from ..formats.probes import FACES, OPEN, Stacks
+from ..formats.probes import OPEN, Stacks
 from ..terrain.freeform.indexing import run_starts
 from ..terrain.meshes import Layout
 from .tiles import Index
@@ -25,7 +25,6 @@ LOWEST = 0.5  # metres from a floor to its first probe
 MOST_STOREYS = 16
 _HEADROOM = 1.0
 _BLACK = 1e-6
-_FACET = 0.05  # metres from a facet's middle to its sides
 #: In steps of the lattice, nearest first.
 _TRIES = np.array(sorted(product((0, -1 / 3, 1 / 3), repeat=2), key=lambda at: math.hypot(*at)))
 #: From best to worst. A floor is perched if it is the open top of a prop.
@@ -178,11 +177,3 @@ def find_sites(
     afloat["at"] = grid.points(cells[bare], void_heights[bare])
     floors = np.concatenate([floors, afloat])
     return Sites(floors[np.lexsort((floors["at"][:, 2], floors["node"]))], lattice.heights)
-
-
-def facets(points: Floats) -> tuple[Floats, Floats]:
-    """The corners (n × 6, 3, 3) and the normals (n × 6, 3) of a small triangle for each face."""
-    across = np.roll(np.abs(FACES), 1, axis=1)
-    plane = np.stack([across, np.cross(FACES, across)], axis=1)
-    corners = np.array([[-1, -1], [2, -1], [-1, 2]]) @ plane * _FACET
-    return (points[:, None, None] + corners).reshape(-1, 3, 3), np.tile(FACES, (len(points), 1))

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats
-from ..bakes.light import Sun
 from ..errors import InputError
 from ..settings import Settings
 from .container import decoding
@@ -27,13 +26,16 @@ if TYPE_CHECKING:
 LIGHTMAP, RGBM, OCCLUSION, SHADOW_MASK = "lightmap", "lightmap_rgbm", "occlusion", "shadow_mask"
 
 
-def _sun_record(sun: Sun) -> Record:
-    return {
-        "direction": np.round(np.asarray(sun.direction, float), 6).tolist(),
-        "colour": np.round(np.asarray(sun.colour, float), 6).tolist(),
-        "angle": round(float(sun.angle), 6),
-        "casts_shadow": bool(sun.casts_shadow),
-    }
+@dataclass(frozen=True)
+class Sun:
+    """A sun lamp of the bake, which a game needs if it draws the direct light itself."""
+
+    #: The unit vector towards it, in the space of the bake.
+    direction: tuple[float, ...]
+    #: Linear RGB on a surface that faces it: the lamp's colour × its strength.
+    irradiance: tuple[float, ...]
+    #: The angle across its disc, in radians.
+    angle: float
 
 
 def light_record(
@@ -55,7 +57,7 @@ def light_record(
         "density": density,
         "rgbm": {"range": RGBM_RANGE, "power": RGBM_POWER},
         "occlusion_distance": settings.ambient_occlusion,
-        "suns": [_sun_record(sun) for sun in suns],
+        "suns": [asdict(sun) for sun in suns],
         "atlas": atlas or None,
         "probes": probes,
     }
@@ -83,12 +85,7 @@ class ZoneLight:
         #: Texels a metre.
         self.density = float(record["density"])
         self.suns = [
-            Sun(
-                np.array(sun["direction"], float).reshape(3),
-                np.array(sun["colour"], float).reshape(3),
-                float(sun["angle"]),
-                bool(sun["casts_shadow"]),
-            )
+            Sun(tuple(sun["direction"]), tuple(sun["irradiance"]), float(sun["angle"]))
             for sun in record["suns"]
         ]
         #: The record of the props' and a mesh terrain's atlases, or None.
