@@ -6,12 +6,21 @@ import zlib
 
 import numpy as np
 
-from ..terrain.freeform.meshes import ATTRIBUTES, Channel, Coding, FreeformChunk, Mesh, MeshLod
+from ..bakes.atlas.packing import Atlas
+from ..terrain.freeform.meshes import (
+    ATTRIBUTES,
+    TEXEL,
+    Channel,
+    Coding,
+    FreeformChunk,
+    Mesh,
+    MeshLod,
+)
 from ..terrain.meshes import Layout
 from .container import Container, Key, decoding, deflate
 from .streams import Cursor, differences, pack_stream
 
-FREEFORM = b"FREE"
+FREEFORM, ATLAS = b"FREE", b"ATLS"
 
 # Vertices, triangles, attributes, materials; then the origin, the step and the error.
 _COUNTS, _FRAME = struct.Struct("<4I"), struct.Struct("<7d")
@@ -82,7 +91,18 @@ def read_mesh(container: Container, key: Key) -> Mesh:
 
 def write_freeform_chunk(chunk: FreeformChunk) -> dict[Key, bytes]:
     """The sections of a .chunk file that hold its LODs."""
-    return {(FREEFORM, lod.level): pack_mesh(lod, lod.error) for lod in chunk.lods}
+    atlas = chunk.lods[0].atlas
+    numbers = np.append(atlas.size, np.c_[atlas.rectangles, atlas.directions]).astype("<u4")
+    meshes = {(FREEFORM, lod.level): pack_mesh(lod, lod.error) for lod in chunk.lods}
+    return meshes | {(ATLAS, 0): deflate([numbers.tobytes()])}
+
+
+def _read_atlas(container: Container) -> Atlas:
+    numbers = np.frombuffer(container.read((ATLAS, 0)), "<u4").astype(np.int64)
+    (columns, rows), charts = numbers[:2].tolist(), numbers[2:].reshape(-1, 5)
+    if not charts[:, 2:4].min() or (charts[:, :2] + charts[:, 2:4] > (columns, rows)).any():
+        raise ValueError("a chart is empty, or lies outside its atlas")
+    return Atlas((columns, rows), charts[:, :4], charts[:, 4])
 
 
 def read_freeform_lod(
@@ -90,4 +110,7 @@ def read_freeform_lod(
 ) -> MeshLod:
     mesh, error = _read(container, (FREEFORM, level))
     arrays = mesh.vertices, mesh.triangles, mesh.material_indices
-    return MeshLod(mesh.coding, *arrays, layout, index, level, error)
+    with decoding(container.path):
+        if mesh.coding.channels[-1:] != (TEXEL,):
+            raise ValueError("a terrain's mesh has no place in its atlas")
+        return MeshLod(mesh.coding, *arrays, layout, index, level, error, _read_atlas(container))

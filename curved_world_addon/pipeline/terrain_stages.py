@@ -21,6 +21,7 @@ from ..terrain.meshes import ChunkMeshes
 from ..terrain.node_table import measure_nodes
 from ..visibility.baking import bake_pvs
 from .job import ZoneJob
+from .tile_files import light_density
 
 
 def _warped_collider(job: ZoneJob) -> Record | None:
@@ -77,7 +78,7 @@ def write_chunks(job: ZoneJob, progress: Progress) -> None:
         meshing_share, has_meshes = 0.9, True
         meshing = part_of(progress, 0, meshing_share)
         job.chunks = mesh_freeform(
-            zone.terrain, zone.stack, layout, threads, meshing, zone.following
+            zone.terrain, zone.stack, layout, threads, meshing, zone.following, light_density(job)
         )
         flat = {"kind": "mesh", "lod": 0, "error": layout.tolerances[0]}
     warped = _warped_collider(job)

@@ -5,14 +5,18 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ...arrays import Floats, Ints
+from ...bakes.atlas.packing import ALIGNMENT, label_rectangles
+from ...bakes.atlas.texels import labels_at, overlap_share
+from ...bakes.tiles import MOST_TEXELS_A_SIDE
 from ...level import Following
 from ...parallel import map_threads
 from ...warp.stack import WarpStack
 from ..roaming import local_part
-from .meshes import NORMAL, POSITION, FreeformChunk, MeshLod, steps_per_cell
+from .meshes import NORMAL, POSITION, TEXEL, FreeformChunk, MeshLod, steps_per_cell
 
 _SAMPLES = 128  # points of a LOD that are tried against LOD 0, and as many the other way
 _MERGED = 0.55  # a cosine above which smooth normals across a closed seam must be one normal
+_MOST_OVERLAP = 0.002  # of the texels, where straightening has pushed a rim over another
 
 _Point = tuple[int, ...]
 
@@ -53,8 +57,11 @@ def _check_lod(
     ):
         if (points < bounds[0]).any() or (points > bounds[1]).any():
             yield f"leaves its {space} bounds"
-    if lod.tile_uv.min() < 0 or lod.tile_uv.max() > 1:
+    cells = lod.vertices[:, :2] / steps_per_cell(lod.coding, lod.layout)
+    cells -= np.multiply(chunk.index, lod.layout.chunk_cells)
+    if cells.min() < 0 or (cells > lod.layout.chunk_extent(chunk.index)).any():
         yield "reaches outside its square"
+    yield from _check_charts(lod, chunk.lods[0])
     if lod.error > lod.tolerance:
         yield f"has an error of {lod.error:.3f} m, past its tolerance of {lod.tolerance:g} m"
     finest = chunk.lods[0]
@@ -81,6 +88,24 @@ def _check_lod(
             return
     if not set(_rows(lod.vertices[:, POSITION])) <= set(_rows(finest.vertices[:, POSITION])):
         yield "has a vertex that LOD 0 lacks"
+
+
+def _check_charts(lod: MeshLod, finest: MeshLod) -> Iterator[str]:
+    texels, atlas = lod.attributes[TEXEL.name], lod.atlas
+    if max(atlas.size) > MOST_TEXELS_A_SIDE:  # it cannot have been baked
+        return
+    charts = labels_at(label_rectangles(atlas.rectangles, atlas.size), texels)
+    corner, size = np.split(atlas.rectangles[charts], 2, axis=1)
+    margins = np.minimum(texels - corner, corner + size - texels)
+    if margins.min() < ALIGNMENT / 2 or np.ptp(charts[lod.triangles], axis=1).any():
+        yield "has a tile_uv that leaves its chart"
+    if lod is finest:
+        if overlap_share(texels[lod.triangles], atlas.size) > _MOST_OVERLAP:
+            yield "has charts that overlap"
+        return
+    ours, first = (set(_rows(mesh.vertices[:, [0, 1, 2, -2, -1]])) for mesh in (lod, finest))
+    if not ours <= first:
+        yield "has another tile_uv than LOD 0"
 
 
 def _rows(array: Ints) -> list[_Point]:

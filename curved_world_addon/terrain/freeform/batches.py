@@ -3,6 +3,9 @@
 import numpy as np
 
 from ...arrays import Floats, Ints
+from ...bakes.atlas.packing import Atlas, extents
+from .charting import chart_chunks, lay_out
+from .indexing import digest
 from .meshes import (
     NORMAL,
     POSITION,
@@ -10,7 +13,7 @@ from .meshes import (
 )
 from .reference import Job, Triangles
 from .simplifier import Simplifier, Surface
-from .topology import Sheets, join_sheets
+from .topology import Sheets, find_places, join_sheets, link_faces
 from .vectors import TINY, length
 
 _COLOUR_LEEWAY = 1 / 32
@@ -24,11 +27,24 @@ class Batch:
     def __init__(self, job: Job, triangles: Triangles, border_axis: int | None = None) -> None:
         self._job, self._triangles = job, triangles
         period = None if border_axis is None else job.borders.period
-        self._sheets = sheets = join_sheets(
-            triangles.corners, triangles.chunks, triangles.materials, period
-        )
-        rows = triangles.corners.reshape(-1, triangles.corners.shape[2])
-        self._vertices = vertices = rows.take(sheets.corners, axis=0)
+        corners = triangles.corners.reshape(-1, triangles.corners.shape[2])
+        rows = np.ascontiguousarray(corners.T)
+        links = link_faces(find_places(rows, triangles.chunks, period), triangles.materials)
+        charts = None if period else chart_chunks(job, triangles, links)
+        if charts:
+            kinds = digest(triangles.materials, charts.numbers).repeat(3)
+        else:
+            kinds = digest(triangles.materials, triangles.directions, triangles.chunks).repeat(3)
+            kinds = digest(kinds, *rows[:2])
+        self._sheets = sheets = join_sheets(rows, kinds, links)
+        self._vertices = vertices = corners.take(sheets.corners, axis=0)
+        directions = triangles.directions[sheets.corners // 3]
+        #: Of whole chunks, whose vertices then end in their `TEXEL` integers.
+        self.atlases: list[Atlas] = []
+        if charts:
+            numbers = charts.numbers[sheets.corners // 3]
+            texels, self.atlases = lay_out(job, vertices[:, POSITION], numbers, charts)
+            self._vertices, directions = np.c_[vertices, texels], charts.directions[numbers]
         #: The chunks that it has.
         self.chunks = np.flatnonzero(np.bincount(triangles.chunks))
         self._owners = np.searchsorted(self.chunks, triangles.chunks[sheets.corners // 3])
@@ -55,15 +71,11 @@ class Batch:
             )
             locked = ~(locked & locked[sheets.mates])
         watched = _watched_values(job, sheets, vertices, near_logic)
-        surface = Surface(near_logic, near_warped, locked, sides, *watched)
+        surface = Surface(near_logic, near_warped, locked, sides, directions, *watched)
         self._simplifier = Simplifier(sheets, surface, errors, job.roaming)
 
     def _boxes(self, points: Floats) -> Floats:
-        low, high = np.full((2, 3, len(self.chunks)), np.inf)
-        for axis in range(3):
-            np.minimum.at(low[axis], self._owners, points[:, axis])
-            np.minimum.at(high[axis], self._owners, -points[:, axis])
-        return np.stack([low.T, -high.T], axis=1)
+        return np.stack(extents(points, self._owners), axis=1)
 
     def reduce(self, tolerance: float) -> tuple[Triangles, Floats]:
         """What is left, in its first order, and its errors with any moving kernels' share."""
@@ -77,10 +89,13 @@ class Batch:
         a, b, c = corners[flat, :, POSITION].swapaxes(0, 1) * np.array(self._job.coding.step)
         corners[flat, :, NORMAL] = pack_normals(np.cross(b - a, c - a))[:, None]
         intact = flat[(faces[flat] == sheets.faces[numbers[flat]]).all(axis=1)]
-        corners[intact] = old.corners[sources[intact]]
+        corners[intact, :, : old.corners.shape[2]] = old.corners[sources[intact]]
 
         errors = simplifier.errors[numbers]
-        left = Triangles(corners, old.materials[sources], old.chunks[sources], errors)
+        materials, directions, chunks = (
+            values[sources] for values in (old.materials, old.directions, old.chunks)
+        )
+        left = Triangles(corners, materials, directions, chunks, errors)
         return left, simplifier.with_roaming(errors, faces.T)
 
 

@@ -4,6 +4,8 @@ The borders are simplified first, once for all LODs, and then the inside of each
 error is its distance from the reference plus the reference's from the source.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...errors import InputError
@@ -14,6 +16,7 @@ from ..meshes import Layout
 from .batches import Batch
 from .indexing import run_starts
 from .meshes import (
+    TEXEL,
     FreeformChunk,
     MeshLod,
     indexed,
@@ -37,9 +40,13 @@ def mesh_freeform(
     threads: int = 0,
     progress: Progress = no_progress,
     following: Following | None = None,
+    density: float = 1.0,
 ) -> list[FreeformChunk]:
-    """The chunks that have triangles, row by row. The warp must not fold the terrain."""
-    job = plan(terrain, stack, layout, following)
+    """The chunks that have triangles, row by row. The warp must not fold the terrain.
+
+    `density` is the texels to a metre that their `tile_uv` is laid out for.
+    """
+    job = plan(terrain, stack, layout, following, density)
     added: list[int] = []
 
     def prepare(start: int) -> tuple[Triangles, Triangles]:
@@ -89,14 +96,15 @@ def _mesh_batch(job: Job, triangles: Triangles) -> list[FreeformChunk]:
     layout, batch = job.layout, Batch(job, triangles)
     rows, columns = np.divmod(batch.chunks, layout.chunk_counts[0])
     indices = list(zip(columns.tolist(), rows.tolist(), strict=True))
-    levels = []
+    coding, levels = replace(job.coding, channels=(*job.coding.channels, TEXEL)), []
     for level, tolerance in enumerate(layout.tolerances):
         left, errors = batch.reduce(tolerance)
         starts, lods = np.searchsorted(left.chunks, batch.chunks).tolist(), []
-        for index, own in zip(indices, map(slice, starts, [*starts[1:], None]), strict=True):
+        parts = map(slice, starts, [*starts[1:], None])
+        for index, atlas, own in zip(indices, batch.atlases, parts, strict=True):
             arrays = indexed(left.corners[own], left.materials[own])
             lods.append(
-                MeshLod(job.coding, *arrays, layout, index, level, float(errors[own].max()))
+                MeshLod(coding, *arrays, layout, index, level, float(errors[own].max()), atlas)
             )
         levels.append(lods)
 

@@ -58,3 +58,16 @@ def find(keys: Ints, wanted: Ints) -> Ints:
         return np.full(len(wanted), -1)
     at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
     return np.where(keys[at] == wanted, at, -1)
+
+
+def components(count: int, a: Ints, b: Ints) -> Ints:
+    """For `count` items with links from `a` to `b`: each one's set, in the order of their first."""
+    roots = np.arange(count)
+    while len(a):
+        np.minimum.at(roots, np.maximum(a, b), np.minimum(a, b))
+        while not np.array_equal(onward := roots[roots], roots):
+            roots = onward
+        a, b = roots[a], roots[b]
+        apart = np.flatnonzero(a != b)
+        a, b = a[apart], b[apart]
+    return (np.cumsum(roots == np.arange(count)) - 1)[roots]

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import Floats, Ints, unit
+from ...bakes.atlas.packing import Atlas
 from ..meshes import Layout
 from .indexing import distinct
 from .source import MeshTerrain
@@ -28,6 +29,12 @@ class Channel:
     step: float
 
 
+#: The last attribute of a terrain's LOD: the place in its atlas, in texels.
+TEXEL = Channel("texel", 2, 2.0**-8)
+#: A static prop's place in each instance's rectangle, from 0 to 1.
+LIGHTMAP = "lightmap"
+
+
 @dataclass(frozen=True)
 class Coding:
     """What a mesh's integers stand for. A position is `origin` + integers × `step`."""
@@ -41,7 +48,7 @@ class Coding:
     def of(cls, source: MeshTerrain, origin: Floats, step: Floats) -> Coding:
         channels = []
         for name, values in source.attributes.items():
-            unit_step = 2.0**-16 if name.startswith("uv:") else 1 / (255 * 16)
+            unit_step = 2.0**-16 if name.startswith("uv:") or name == LIGHTMAP else 1 / (255 * 16)
             excess = max(float(values.max()), -float(values.min())) / unit_step / LARGEST_INTEGER
             unit_step *= 2 ** int(np.ceil(np.log2(max(excess, 1))))
             channels.append(Channel(name, values.shape[2], unit_step))
@@ -127,6 +134,8 @@ class MeshLod(Mesh):
     level: int
     #: Warped metres within which all of it is of the source, and all of the source is of it.
     error: float
+    #: The same for all LODs of a chunk.
+    atlas: Atlas
 
     @property
     def tolerance(self) -> float:
@@ -139,10 +148,8 @@ class MeshLod(Mesh):
 
     @property
     def tile_uv(self) -> Floats:
-        """(n, 2) in the chunk's own textures, from (0, 0) at its south-west corner to (1, 1)."""
-        corner = np.multiply(self.chunk_index, self.layout.chunk_cells)
-        cells = self.vertices[:, :2] / steps_per_cell(self.coding, self.layout) - corner
-        return cells / self.layout.chunk_extent(self.chunk_index)
+        """(n, 2) in the chunk's textures, whose origin is at the bottom left."""
+        return self.attributes[TEXEL.name] / self.atlas.size
 
 
 def steps_per_cell(coding: Coding, layout: Layout) -> int:

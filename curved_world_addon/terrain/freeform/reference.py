@@ -1,11 +1,13 @@
 """The mesh as LODs are made from it: cut, subdivided for the warp, and rounded to a lattice."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...arrays import Floats, Ints
+from ...bakes.atlas.charts import choose_directions
+from ...bakes.atlas.packing import ALIGNMENT
 from ...errors import InputError
 from ...level import Following
 from ...warp.stack import WarpStack
@@ -15,6 +17,7 @@ from .cutting import chunks_of, cut
 from .fitting import probe_points
 from .meshes import (
     LARGEST_INTEGER,
+    NORMAL,
     POSITION,
     Coding,
 )
@@ -32,6 +35,8 @@ from .subdivision import (
 _SAG_SHARE, _ROAMING_SHARE = 0.25, 0.5  # of LOD 0's tolerance, that the reference may use
 _STRETCH_SAFETY = 1.5  # since it is sampled
 ROUNDING = 1.5  # steps that cutting and rounding can move a point
+_TOP_WEIGHT = 1.75  # so that ground is charted from above up to a slope of 60°
+_MOST_TEXELS = 2**20  # across a terrain, so that their integers fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +50,8 @@ class Job:
     borders: Borders
     #: The most warped metres that a step of the lattice becomes.
     warped_step: float
+    #: Along each axis.
+    texels_a_step: tuple[float, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +61,8 @@ class Triangles:
     #: (m, 3, width) integers.
     corners: Ints
     materials: Ints
+    #: From which their charts see them.
+    directions: Ints
     chunks: Ints
     #: Warped metres from the source.
     errors: Floats
@@ -67,7 +76,11 @@ def joined(parts: list[Triangles]) -> Triangles:
 
 
 def plan(
-    terrain: MeshTerrain, stack: WarpStack, layout: Layout, following: Following | None
+    terrain: MeshTerrain,
+    stack: WarpStack,
+    layout: Layout,
+    following: Following | None,
+    density: float,
 ) -> Job:
     grid, tolerance = layout.grid, layout.tolerances[0]
     fixed, roaming, stretch = local_part(stack) if following else stack, None, 1.0
@@ -96,7 +109,11 @@ def plan(
     coding = Coding.of(terrain, np.array([*grid.origin, 0.0]), steps)
     extent = grid.cells[0] * per_cell, grid.cells[1] * per_cell
     borders = Borders(min(layout.chunk_cells * per_cell, max(extent)), extent, terrain.wraps)
-    return Job(layout, stack, fixed, roaming, coding, borders, step * stretch)
+    scales = steps * min(density, _MOST_TEXELS / reach)
+    for axis in np.flatnonzero(terrain.wraps).tolist():  # a loop is whole rectangles long
+        blocks = max(round(scales[axis] * extent[axis] / ALIGNMENT), 1)
+        scales[axis] = blocks * ALIGNMENT / extent[axis]
+    return Job(layout, stack, fixed, roaming, coding, borders, step * stretch, tuple(scales))
 
 
 def cut_and_bend(job: Job, terrain: MeshTerrain, part: slice) -> Triangles:
@@ -112,6 +129,7 @@ def cut_and_bend(job: Job, terrain: MeshTerrain, part: slice) -> Triangles:
         return sag
 
     corners = loose_corners(terrain, part)
+    directions = choose_directions(corners[..., POSITION], corners[..., NORMAL], _TOP_WEIGHT)
     corners[..., POSITION] = job.coding.to_lattice(corners[..., POSITION])
     corners, sources = cut(corners, job.borders.size)
     chunks = chunks_of(corners, job.borders.size, job.layout.chunk_counts)
@@ -121,7 +139,8 @@ def cut_and_bend(job: Job, terrain: MeshTerrain, part: slice) -> Triangles:
         sources, chunks = sources[parents], chunks[parents]
         errors = errors[parents] + urgencies * allowed * bool(job.fixed.kernels)
     materials = terrain.material_indices[part][sources].astype(np.int32)
-    return _with_area(Triangles(job.coding.rounded(corners), materials, chunks, errors))
+    rounded = job.coding.rounded(corners)
+    return _with_area(Triangles(rounded, materials, directions[sources], chunks, errors))
 
 
 def _with_area(triangles: Triangles) -> Triangles:
@@ -137,4 +156,4 @@ def stitched(job: Job, triangles: Triangles) -> Triangles:
     old = triangles[sources]
     moved = (corners[..., POSITION] != old.corners[..., POSITION]).any(axis=(1, 2))
     errors = old.errors + moved * 2 * REACH * job.warped_step
-    return _with_area(Triangles(corners, old.materials, old.chunks, errors))
+    return _with_area(replace(old, corners=corners, errors=errors))

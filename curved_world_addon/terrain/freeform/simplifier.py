@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
+from ...bakes.atlas.charts import DIRECTIONS
 from ..roaming import Roaming
 from .fans import Fans, independent, propose
 from .indexing import digest, find, run_starts
@@ -19,6 +20,7 @@ _TRIES = 2  # targets for a vertex, until its faces or the tolerance change
 _WORTH_A_PASS = 0.03  # the share of the faces that a pass must remove, for another to follow
 _FEW_FACES = 2000  # or fewer, for passes to go on until nothing is left to try
 _MOST_TILT = 0.35  # the least cosine between a new face and the surface that it stands for
+_EDGE_ON = 0.1  # and between it and its chart's direction
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,8 @@ class Surface:
     locked: Bools
     #: As `Borders.sides` gives them.
     sides: Ints
+    #: Those of their charts.
+    directions: Ints
     #: (k, n) values that must not smear. Each may change by its `slopes` (k, n) times the
     #: tolerance, plus its `leeway` (k, 1) times the tolerance over LOD 0's, up to 4.
     values: Floats
@@ -158,6 +162,9 @@ class Simplifier:
         bad |= dot(new, source) * sign <= _MOST_TILT * area
         # Ground that has no overhang gets none.
         bad |= ~fans.any(old[2] * sign <= 0)[fans.fan] & (new[2] * sign <= 1e-4 * area)
+        # Nor does a face turn over in its chart.
+        viewer = DIRECTIONS.take(self._surface.directions[fans.centre][fans.fan], axis=1)
+        bad |= dot(new, viewer) * sign <= _EDGE_ON * area
         return fans.any(bad & fans.survives)
 
     def _pinches(self, fans: Fans) -> Bools:

@@ -1,8 +1,8 @@
 """Joins loose triangles into sheets, which part wherever anything but position changes.
 
 A place is a position in one chunk. A vertex is one fan of faces round a place, within one sheet.
-So open boundaries, UV seams, material borders, sharp and non-manifold edges are all rims of
-sheets, and the simplifier needs only one rule for them.
+So open boundaries, UV seams, the borders of materials and charts, sharp and non-manifold edges are
+all rims of sheets, and the simplifier needs only one rule for them.
 """
 
 from dataclasses import dataclass
@@ -41,33 +41,48 @@ class Sheets:
     faceted: Bools
 
 
-def join_sheets(
-    corners: Ints, chunks: Ints, materials: Ints, period: tuple[int, ...] | None
-) -> Sheets:
-    """Of triangles (m, 3, width) whose corners are at three places. Repeated ones are left out.
+@dataclass(frozen=True, eq=False)
+class Links:
+    """How triangles meet, once repeated ones are left out."""
 
-    With the borders' `period`, chunks share the places on their borders, which are then seams.
-    """
-    rows = np.ascontiguousarray(corners.reshape(-1, corners.shape[2]).T)
-    kinds = materials.repeat(3)
-    if period:
-        first, places = distinct(rows[0] % period[0], rows[1] % period[1], rows[2])
-        kinds = digest(kinds, chunks.repeat(3), *rows[:2])
-    else:
-        first, places = distinct(chunks.repeat(3), *rows[POSITION])
-    sources = np.arange(len(corners))
+    #: (m,) those that are kept, and for each of the given ones, its number among these.
+    sources: Ints
+    numbers: Ints
+    #: (3m,) the place of each corner, and the edge that runs back along the one from it, or -1.
+    places: Ints
+    twins: Ints
+
+
+def link_faces(places: Ints, materials: Ints) -> Links:
+    """Of triangles with their corners at `places` (3m,). One repeats another of its material."""
+    sources = originals = np.arange(len(materials))
     twins, crowded = _twins(places)
     if len(suspects := np.unique(crowded // 3)):
         triples = places.reshape(-1, 3)[suspects]
         turns = (triples.argmin(axis=1)[:, None] + np.arange(3)) % 3
-        originals, _ = distinct(*np.take_along_axis(triples, turns, 1).T, materials[suspects])
-        sources = np.delete(sources, np.delete(suspects, originals))
-    kept = (sources[:, None] * 3 + np.arange(3)).ravel()
-    if len(sources) < len(corners):
-        rows, places = rows[:, kept], places[kept]
-        twins, _ = _twins(places)
+        first, alike = distinct(*np.take_along_axis(triples, turns, 1).T, materials[suspects])
+        sources = np.delete(sources, np.delete(suspects, first))
+        originals[suspects] = suspects[first[alike]]
+    if len(sources) == len(materials):
+        return Links(sources, sources, places, twins)
+    places = places.reshape(-1, 3)[sources].ravel()
+    return Links(sources, np.searchsorted(sources, originals), places, _twins(places)[0])
 
-    count, following = len(first), np.arange(len(places)).reshape(-1, 3)[:, NEXT].ravel()
+
+def find_places(rows: Ints, chunks: Ints, period: tuple[int, ...] | None) -> Ints:
+    """Of the corners (width, 3m). With the borders' `period`, chunks share those on borders."""
+    if period:
+        return distinct(rows[0] % period[0], rows[1] % period[1], rows[2])[1]
+    return distinct(chunks.repeat(3), *rows[POSITION])[1]
+
+
+def join_sheets(rows: Ints, kinds: Ints, links: Links) -> Sheets:
+    """Of triangles whose corners (width, 3m) are at three places. Unequal `kinds` (3m,) part."""
+    sources, places, twins = links.sources, links.places, links.twins
+    kept = (sources[:, None] * 3 + np.arange(3)).ravel()
+    if len(kept) < len(kinds):
+        rows = rows[:, kept]
+    count, following = places.max() + 1, np.arange(len(places)).reshape(-1, 3)[:, NEXT].ravel()
     normals = digest(*rows[NORMAL])
     level = (normals[::3] == normals[1::3]) & (normals[::3] == normals[2::3])
     faceted, smooth = _mixed(normals, places, count), places[~level.repeat(3)]

@@ -1,0 +1,1 @@
+"""Lightmap UVs for any mesh, and the images over them."""
