@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Protocol
 
 import numpy as np
@@ -24,6 +25,7 @@ from .tiles import TileGrid
 
 #: Texels round an image that the filters read.
 APRON = 12
+_WIDE_SUN = 0.04  # radians
 _MOST_SAMPLES_A_CALL = 6_000_000  # a few seconds, after which a cancel is heard
 
 
@@ -43,7 +45,7 @@ class Quality:
 
 
 QUALITIES = {
-    "final": Quality(2, 32, 32, 64, 2, 0.025, 4),
+    "final": Quality(1, 48, 32, 64, 2, 0.025, 4),
     "draft": Quality(1, 8, 16, 16, 4, 0.1, 2),
 }
 
@@ -81,8 +83,16 @@ def ground_receiver(
     return receiver, texels, np.array([corners.min(axis=0), corners.max(axis=0)])
 
 
-#: What is traced: a sun's visibility, all other light (None), or occlusion within some metres.
-Subject = Sun | None | float
+@dataclass(frozen=True)
+class Shade:
+    """How much of a sun is seen."""
+
+    sun: Sun
+
+
+#: What is traced: a sun's direct light as if its colour were 1, or its shade, or all light but the
+#: suns' direct light (None), or the occlusion within some metres.
+Subject = Sun | Shade | None | float
 
 
 class Tracer(Protocol):
@@ -118,25 +128,45 @@ class Lighting:
         image = denoised(image, known, self.texels.normals, places=self.texels.places)
         return filled(image, known) if (wanted & ~known).any() else image
 
-    def visibility(self, sun: Sun, progress: Progress) -> Floats:
-        """(rows, columns, 3), since a shadow may be tinted. It is 0 on what faces away."""
-        quality, texels = self.quality, self.texels
+    def _finely(self, wanted: Bools, subject: Subject, samples: int, progress: Progress) -> Floats:
+        """Through four texels for each, since Cycles keeps a texel's samples in one triangle."""
+        doubled, quarters = self.receiver.doubled(), wanted.repeat(2, 0).repeat(2, 1)
+        image, known = self._traced(doubled, quarters, subject, samples // 4, progress)
+        corners = list(product((0, 1), repeat=2))
+        counts = np.sum([known[y::2, x::2] for y, x in corners], axis=0, dtype=np.float32)
+        return np.sum([image[y::2, x::2] for y, x in corners], axis=0) / counts.clip(1)[..., None]
+
+    def _glimpse(self, sun: Sun, progress: Progress) -> tuple[Bools, Bools]:
+        """The texels that are wholly in the sun, and those that may be partly."""
+        texels = self.texels
         facing = texels.covered & (texels.normals @ sun.direction > 0)
         if not sun.casts_shadow:
-            return np.repeat(facing[..., None], 3, axis=2).astype(np.float32)
+            return facing, np.zeros_like(facing)
         if texels.places is not None:
-            return self._fully(facing, sun, quality.sun_edges, progress)
-        seen, known = self._traced(
-            self.receiver, facing, sun, quality.sun, part_of(progress, 0, 0.5)
-        )
+            return np.zeros_like(facing), facing
+        seen, known = self._traced(self.receiver, facing, Shade(sun), self.quality.sun, progress)
         level = brightness(seen)
         edges = grown(level > 0.02) & grown((level < 0.98) & texels.covered)
         # So few rays miss the faint ends of a wide penumbra.
-        for _ in range(min(int(sun.angle / 0.04), 4)):
+        for _ in range(min(int(sun.angle / _WIDE_SUN), 4)):
             edges = grown(edges)
-        edges = (edges | ~known) & facing
-        fine = self._fully(edges, sun, quality.sun_edges, part_of(progress, 0.5, 1))
-        return np.where(edges[..., None], fine, seen).clip(0, 1) * facing[..., None]
+        edges = (edges | facing & ~known) & texels.covered
+        return (level > 0.5) & ~edges, edges
+
+    def _sunlight(
+        self, subject: Sun | Shade, whole: Bools, edges: Bools, progress: Progress
+    ) -> Floats:
+        """(rows, columns, 3), since a shadow may be tinted. The rest is from `_glimpse`."""
+        texels, sun = self.texels, subject.sun if isinstance(subject, Shade) else subject
+        if texels.places is None:
+            traced = self._finely(edges, subject, self.quality.sun_edges, progress)
+            if sun.angle > _WIDE_SUN:
+                traced = denoised(traced, edges, texels.normals)
+        else:
+            traced = self._fully(edges, subject, self.quality.sun_edges, progress)
+        cosine = texels.normals @ sun.direction.astype(np.float32)
+        unshaded = cosine > 0 if isinstance(subject, Shade) else cosine
+        return np.where(edges[..., None], traced, (unshaded * whole)[..., None]).clip(0, 1)
 
     def soft(self, subject: Subject, beside: Floats, progress: Progress) -> Floats:
         """`beside` (rows, columns) is the light that it will be added to, which hides detail."""
@@ -163,7 +193,8 @@ class Lighting:
         image = enlarged(coarse, step, shape) * gain[..., None]
         detail = texels.covered & (enlarged((marked | ~known).astype(np.float32), step, shape) > 0)
         if detail.any():
-            fine = self._fully(detail, subject, quality.soft_detail, part_of(progress, 0.6, 1))
+            fine = self._finely(detail, subject, quality.soft_detail, part_of(progress, 0.6, 1))
+            fine = denoised(fine, detail, texels.normals)
             image = np.where(detail[..., None], fine, image)
         return image
 
@@ -180,15 +211,15 @@ class Lighting:
         shadow = dark if mask else None
         traced = suns if direct else suns[: int(mask)]
         for number, sun in enumerate(traced):
-            share = 0.3 / len(traced)
-            seen = self.visibility(sun, part_of(progress, number * share, (number + 1) * share))
-            if mask and not number:
-                shadow = brightness(seen).clip(0, 1)
+            own = part_of(progress, 0.4 * number / len(traced), 0.4 * (number + 1) / len(traced))
+            seen = self._glimpse(sun, part_of(own, 0, 0.3))
             if direct:
-                cosine = np.maximum(self.texels.normals @ sun.direction.astype(np.float32), 0)
-                colour += seen * cosine[..., None] * sun.colour.astype(np.float32)
+                lit = self._sunlight(sun, *seen, part_of(own, 0.3, 0.9))
+                colour += lit * sun.colour.astype(np.float32)
+            if mask and not number:
+                shadow = brightness(self._sunlight(Shade(sun), *seen, part_of(own, 0.9, 1)))
         end = 0.8 if reach else 1
-        colour += self.soft(None, brightness(colour), part_of(progress, 0.3, end))
+        colour += self.soft(None, brightness(colour), part_of(progress, 0.4, end))
         occlusion = None
         if reach:
             occlusion = self.soft(reach, dark, part_of(progress, end, 1))[..., 0].clip(0, 1)

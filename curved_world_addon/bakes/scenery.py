@@ -15,7 +15,7 @@ from ..arrays import Floats, Ints
 from ..level import ZoneSource
 from ..props.bending import bend_props
 from ..props.fitting import trim_props
-from ..props.model import Props, Surface, placed
+from ..props.model import Props, placed
 from ..props.placing import logic_boxes, stand
 from ..terrain.heightfield import Heightfield
 from ..terrain.meshes import Layout
@@ -33,7 +33,7 @@ _LOD_ERROR = 1e-3  # of the distance
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """Triangles to draw. Values are given (n, k) at vertices, or (m, 3, k) at corners."""
+    """Triangles to draw. Attributes are (n, k) at vertices, or (m, 3, k) at corners."""
 
     positions: Floats
     triangles: Ints
@@ -46,13 +46,17 @@ class Shape:
     def of(cls, mesh: Any) -> Shape:
         """From a `Surface`, or a mesh terrain's LOD."""
         looks = mesh.materials, mesh.material_indices, dict(mesh.attributes)
-        return cls(mesh.positions, mesh.triangles, mesh.normals, *looks)
+        if mesh.normals.ndim == 2:
+            return cls(mesh.positions, mesh.triangles, mesh.normals, *looks)
+        # Cycles keeps one normal a vertex, so each corner becomes a vertex.
+        corners = np.arange(mesh.triangles.size).reshape(-1, 3)
+        positions = mesh.positions[mesh.triangles.ravel()]
+        return cls(positions, corners, mesh.normals.reshape(-1, 3), *looks)
 
     def warped(self, stack: WarpStack) -> Shape:
         if not stack.kernels:
             return self
-        at = self.positions if self.normals.ndim == 2 else self.positions[self.triangles]
-        normals = stack.normals(at, self.normals)
+        normals = stack.normals(self.positions, self.normals)
         return replace(self, positions=stack.warp(self.positions), normals=normals)
 
 
@@ -182,8 +186,8 @@ class Scenery:
         middles, halves = logic_boxes(self.props)
         return middles.T, halves.T
 
-    def prop_shapes(self, box: Floats) -> Iterator[tuple[Surface | Shape, Floats | None]]:
-        """What can shade a logic box: surfaces with matrices (k, 3, 4), and shapes bent in place."""
+    def prop_shapes(self, box: Floats) -> Iterator[tuple[Shape, Floats | None]]:
+        """What can shade a logic box, with its matrices (k, 3, 4) unless it is bent in place."""
         if not self.props:
             return
         middles, halves = self._prop_boxes
@@ -196,4 +200,5 @@ class Scenery:
             if self.stack.kernels and prop.follow == "deform":
                 yield Shape.of(placed(prop.lods[0], matrices)).warped(self.stack), None
             else:
-                yield prop.lods[0], carried(self.stack, prop.follow, matrices, chosen.anchors[own])
+                anchors = chosen.anchors[own]
+                yield Shape.of(prop.lods[0]), carried(self.stack, prop.follow, matrices, anchors)

@@ -85,8 +85,8 @@ def _checked_grid(job: ZoneJob, density: float) -> TileGrid:
     grid = tile_grid(job, density)
     if math.prod(grid.size) > MOST_TEXELS:
         raise InputError(
-            f"At {density:g} texels a metre the lightmaps have {math.prod(grid.size):,} texels, and "
-            f"the limit for a zone is {MOST_TEXELS:,}. Lower light_density."
+            f"At {density:g} texels a metre the lightmaps have {math.prod(grid.size):,} texels, "
+            f"and the limit for a zone is {MOST_TEXELS:,}. Lower light_density."
         )
     return grid
 

@@ -121,8 +121,8 @@ def read_lamps(zone: ZoneSource, stack: WarpStack, scene: Any, metres: float) ->
                     found.append((obj, described, np.array(placing)[:3] * (1, 1, 1, metres), False))
     if len(found) > MOST_LAMPS:
         raise InputError(
-            f"The zone has {len(found):,} lamps, and a bake takes at most {MOST_LAMPS:,}. Hide some "
-            "from renders, or use emissive props in their place."
+            f"The zone has {len(found):,} lamps, and a bake takes at most {MOST_LAMPS:,}. Hide "
+            "some from renders, or use emissive props in their place."
         )
     return [
         Lamp(obj.data, matrix, repeats, _as_sun(obj.data, described, matrix))

@@ -21,10 +21,6 @@ def _store(mesh: Any, name: str, kind: str, domain: str, values: Any) -> Any:
     return attribute
 
 
-def _domain(values: Floats) -> str:
-    return "POINT" if values.ndim == 2 else "CORNER"
-
-
 def _store_paint(mesh: Any, shape: Shape) -> None:
     """The first UV map and the first colours are those that a material reads by default."""
     for key, values in shape.attributes.items():
@@ -35,7 +31,8 @@ def _store_paint(mesh: Any, shape: Shape) -> None:
         elif kind == "colour":
             opaque = np.ones((*values.shape[:-1], 4), np.float32)
             opaque[..., : values.shape[-1]] = values
-            _store(mesh, name or "Default Colour", "FLOAT_COLOR", _domain(values), opaque)
+            domain = "POINT" if values.ndim == 2 else "CORNER"
+            _store(mesh, name or "Default Colour", "FLOAT_COLOR", domain, opaque)
     if mesh.uv_layers:
         mesh.uv_layers.active_index, mesh.uv_layers[0].active_render = 0, True
     if mesh.color_attributes:
@@ -60,7 +57,7 @@ def new_mesh(shop: Workshop, shape: Shape, materials: Sequence[Any], to_metres: 
     _store(mesh, ".corner_edge", "INT", "CORNER", np.arange(count, dtype=np.int32))
     mesh.shade_smooth()
     normals = unit(shape.normals @ to_metres[:3, :3])
-    _store(mesh, "custom_normal", "FLOAT_VECTOR", _domain(normals), normals)
+    _store(mesh, "custom_normal", "FLOAT_VECTOR", "POINT", normals)
     for material in materials:
         mesh.materials.append(material)
     if len(materials) > 1:

@@ -18,7 +18,7 @@ from mathutils import Matrix
 
 from ...arrays import Floats, unit
 from ...bakes.light import DEFAULT_SKY, DEFAULT_SUN, Light, Receiver, Sun
-from ...bakes.lighting import QUALITIES, Lighting, Subject, Texels
+from ...bakes.lighting import QUALITIES, Lighting, Shade, Subject, Texels
 from ...bakes.scenery import LAYERS, Scenery, Shape
 from ...parallel import Progress, no_progress
 from ...pipeline.job import ZoneJob
@@ -99,7 +99,12 @@ class Studio:
         found = lamps.read_lamps(self._job.zone, self.stack, source, self._metres) if source else []
         shaded = [*self._used_materials(), *([source.world] if source and source.world else [])]
         self._shaded = [*shaded, *{lamp.data for lamp in found}]
-        if not found and not any(map(lamps.glows, shaded)):
+        glowing = [owner for owner in shaded if lamps.glows(owner)]
+        # The tree pays only where there are lights to choose between.
+        shop.scene.cycles.use_light_tree = len(found) > 1 or any(
+            owner.id_type == "MATERIAL" for owner in glowing
+        )
+        if not found and not glowing:
             self.has_default_light = True
             self.suns.append(DEFAULT_SUN)
             self._sun_objects.append(lamps.new_sun(shop, DEFAULT_SUN))
@@ -150,12 +155,11 @@ class Studio:
                 obj = self._place_ground(shape)
                 loaded += [obj, obj.data]
         for part, matrices in self.scenery.prop_shapes(box):
-            if isinstance(part, Shape):
+            if matrices is None:
                 obj = shop.place(self._mesh(part, self._to_metres))
                 loaded += [obj, obj.data]
                 continue
-            assert matrices is not None
-            original = shop.new("objects", self._mesh(Shape.of(part), self._to_metres))
+            original = shop.new("objects", self._mesh(part, self._to_metres))
             square = np.tile(np.eye(4), (len(matrices), 1, 1))
             square[:, :3] = matrices / (1, 1, 1, self._metres)
             loaded += [original, original.data, *scatter(shop, original, square)]
@@ -178,6 +182,7 @@ class Studio:
             graph.node("ShaderNodeOutputMaterial", surface.outputs[0])
             obj = self._place_receiver(receiver, white)
             scene.world = self._sky if subject is None else self._night
+            scene.cycles.use_fast_gi = isinstance(subject, Sun | Shade)
             if isinstance(subject, float):
                 self._night.light_settings.distance = subject / self._metres
                 return shop.bake(obj, receiver.size, "AO", samples)
@@ -190,12 +195,15 @@ class Studio:
             scene.cycles.max_bounces = 0 if subject else 12
             if not subject:
                 return shop.bake(obj, receiver.size, "DIFFUSE", samples, "DIRECT", "INDIRECT")
-            # A white sun of strength pi, on a surface that faces it, gives just its visibility.
-            lamp = lamps.new_sun(shop, replace(subject, colour=np.ones(3)))
+            sun = subject.sun if isinstance(subject, Shade) else subject
+            lamp = lamps.new_sun(shop, replace(sun, colour=np.ones(3)))
             lamp.data.cycles.use_multiple_importance_sampling = False
-            facing = graph.value("ShaderNodeCombineXYZ", *subject.direction.tolist())
-            graph.tree.links.new(facing, surface.inputs["Normal"])
-            white.cycles.use_bump_map_correction = False
+            # Cycles follows a bounce even where it can find no light. Fast GI cuts that ray short.
+            self._night.light_settings.distance = _LIFT / self._metres
+            if isinstance(subject, Shade):
+                facing = graph.value("ShaderNodeCombineXYZ", *sun.direction.tolist())
+                graph.tree.links.new(facing, surface.inputs["Normal"])
+                white.cycles.use_bump_map_correction = False
             return shop.bake(obj, receiver.size, "DIFFUSE", samples, "DIRECT")
 
     @contextmanager
@@ -223,7 +231,7 @@ class Studio:
     def light(
         self, receiver: Receiver, progress: Progress = no_progress, texels: Texels | None = None
     ) -> Light:
-        """What falls on the receiver, denoised. `texels` saves baking them, where they are known."""
+        """What falls on the receiver, denoised. `texels` saves baking them, if they are known."""
         settings, drawn = self._job.settings, self.scenery.drawn(receiver)
         lighting = Lighting(self._trace, drawn, texels or self._texels(drawn), self._quality)
         direct, reach = settings.light_mode == "full", float(settings.ambient_occlusion)

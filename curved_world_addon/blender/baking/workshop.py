@@ -4,6 +4,7 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -44,7 +45,7 @@ def _silenced() -> Iterator[None]:
     """Blender reports each bake on standard output, where a build prints its own lines."""
     kept = os.dup(1)
     try:
-        with open(os.devnull, "wb") as nowhere, redirect_stdout(io.StringIO()):
+        with Path(os.devnull).open("wb") as nowhere, redirect_stdout(io.StringIO()):
             os.dup2(nowhere.fileno(), 1)
             yield
     finally:
