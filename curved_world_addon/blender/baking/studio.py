@@ -99,12 +99,7 @@ class Studio:
         found = lamps.read_lamps(self._job.zone, self.stack, source, self._metres) if source else []
         shaded = [*self._used_materials(), *([source.world] if source and source.world else [])]
         self._shaded = [*shaded, *{lamp.data for lamp in found}]
-        glowing = [owner for owner in shaded if lamps.glows(owner)]
-        # The tree pays only where there are lights to choose between.
-        shop.scene.cycles.use_light_tree = len(found) > 1 or any(
-            owner.id_type == "MATERIAL" for owner in glowing
-        )
-        if not found and not glowing:
+        if not found and not any(map(lamps.glows, shaded)):
             self.has_default_light = True
             self.suns.append(DEFAULT_SUN)
             self._sun_objects.append(lamps.new_sun(shop, DEFAULT_SUN))
