@@ -46,10 +46,6 @@ class Piece:
     images: Mapping[str, Path]
 
 
-def far_map_of(zone: Zone) -> Path | None:
-    return zone.surface.far_map_path if zone.surface else None
-
-
 class ExportView:
     """One zone of an export, `blend` of the way from flat to curved.
 
@@ -78,8 +74,8 @@ class ExportView:
 
     def _images(self, chunk: Chunk | None) -> dict[str, Path]:
         images = dict(chunk.textures) if chunk else {}
-        if far_map := far_map_of(self.zone):
-            images = {"albedo": far_map, "far_map": far_map} | images
+        if surface := self.zone.surface:
+            images = dict.fromkeys(("albedo", "far_map"), surface.far_map) | images
         return images
 
     def _read(self, chunk: Chunk, level: int) -> Lod | MeshLod:

@@ -22,13 +22,18 @@ sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 
 from curved_world_addon import api
 from curved_world_addon.blender import addon, kernel_objects, sync, zones
+from curved_world_addon.blender.demo import write_demo_blend
 from curved_world_addon.blender.scene import read_level
+from curved_world_addon.blender.ui import far_overlay
 from curved_world_addon.blender.ui.base import select_only
 from curved_world_addon.blender.viewport import drawing, handles, overlay, panel, watch
+from curved_world_addon.formats.png import linear, read_png, srgb
 from curved_world_addon.guides.exported import lod_colour
 from support import scenes
 from support.clicking import area, in_view, open_tab, press, region, until, window
+from support.lit_exports import give_lightmaps
 from support.terrains import hills
+from support.textures import sample
 
 SCRATCH = Path(sys.argv[sys.argv.index("--") + 1])
 PICTURES = sys.argv[-1] == "pictures"
@@ -276,6 +281,65 @@ def export():
     yield from picture("export")
 
 
+def bakes():
+    def light(x, y):
+        return np.where(((x < 0) & (y < 0))[..., None], (6, 0.5, 0.1), (0.1, 0.4, 1))
+
+    scene = bpy.context.scene
+    options().show_grid, options().export_shading = False, "LIGHT"
+    yield from drawn_frames()
+    assert "Tick Lightmaps" in watch.overlay_of(scene).export.advice[0]
+    zone = give_lightmaps(SCRATCH / "world", light)
+    yield from settled()
+    yield from until(lambda: not bpy.app.timers.is_registered(watch.redraw))
+    shown = screen()
+    for xy in np.array([(-20, -30), (20, -30), (-15, 30)]):
+        point = zone.stack.warp([*xy, zone.height_at([xy])[0]])
+        expected = 255 * srgb(1 - np.exp(-0.5 * light(*xy)))
+        seen = np.median(colours_round(shown, point), axis=0)
+        assert abs(seen - expected).max() < 3, (xy, seen, expected)
+
+
+def overlay_paint():
+    options().show_export = False
+    api.build(read_level(), SCRATCH / "world", only=["surface"], surface_density=1)
+    far_map = read_png(api.open_world(SCRATCH / "world").zones[0].surface.far_map)
+    with in_view():
+        bpy.ops.curved_world.paint_far_overlay()
+    editor = bpy.context.window_manager.windows[1]
+    yield from until(lambda: not bpy.app.timers.is_registered(far_overlay._fit_to_view))
+    yield from drawn_frames()
+    [canvas] = [part for part in editor.screen.areas[0].regions if part.type == "WINDOW"]
+    x, y = canvas.view2d.view_to_region(0.8, 0.8)
+    yield from press("LEFTMOUSE", canvas.x + x, canvas.y + y, into=editor)
+    image = editor.screen.areas[0].spaces[0].image
+    assert image.size[:] == far_map.shape[1::-1]
+    alpha = np.reshape(image.pixels[:], (*far_map.shape[:2], 4))[..., 3]
+    assert (sample(alpha[..., None], [(0.8, 0.8), (0.1, 0.1)]).ravel() > 0.3).tolist() == [1, 0]
+    image.pixels = (1, 0, 0, 0.5) * alpha.size
+    image.update()
+    canvas.tag_redraw()
+    yield from drawn_frames()
+    x, y = canvas.view2d.view_to_region(0.1, 0.1)
+    shown = screen()[editor.y + canvas.y + y, editor.x + canvas.x + x]
+    expected = 255 * srgb((linear(sample(far_map, [(0.1, 0.1)])[0] / 255) + (1, 0, 0)) / 2)
+    assert abs(shown - expected).max() < 6, (shown, expected)
+    with bpy.context.temp_override(window=editor):
+        bpy.ops.wm.window_close()
+
+
+def baked_demo():
+    write_demo_blend(SCRATCH / "demo.blend")
+    bpy.ops.wm.open_mainfile(filepath=str(SCRATCH / "demo.blend"), load_ui=False)
+    yield
+    api.build(read_level(), SCRATCH / "world", only=["lightmaps", "surface"])
+    options().show_export, options().export_shading, options().show_gizmos = True, "LIT", False
+    look((0, 40, 15), 150, tilt=68, turn=-12)
+    yield from settled()
+    yield from until(lambda: not bpy.app.timers.is_registered(watch.redraw))
+    yield from picture("bakes")
+
+
 def session():
     bpy.context.preferences.view.show_tooltips = False
     yield from press("ESC")  # the splash screen
@@ -283,7 +347,8 @@ def session():
     yield from open_tab("Curved World")
     with in_view():
         new_level()
-    for part in (gizmos, folds, redraws_compute_nothing, props, everything_else, export):
+    parts = gizmos, folds, redraws_compute_nothing, props, everything_else, export
+    for part in (*parts, bakes, overlay_paint, *[baked_demo] * PICTURES):
         began = time.monotonic()
         yield from part()
         print(

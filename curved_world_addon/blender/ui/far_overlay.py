@@ -11,18 +11,20 @@ from bpy.app.translations import pgettext_data
 
 from ...errors import InputError
 from .. import sync, zones
+from ..viewport import watch
 from .base import GroundEdit
 
 _draw_handlers: list[Any] = []
 
 
-def _new_overlay(zone: Any, grounds: list[Any]) -> Any:
-    from ...settings import Settings
+def _new_overlay(scene: Any, zone: Any, grounds: list[Any]) -> Any:
+    """As large as the last far map, or as the settings let the first one be."""
     from ..ground import read_ground
-    from ..scene import scene_settings
 
-    settings, grid = Settings().updated(scene_settings()), read_ground(zone, grounds).grid
-    size = [max(round(settings.far_map_size * side / max(grid.size)), 1) for side in grid.size]
+    baked = watch.overlay_of(scene).underlay.surface_of(scene, zone.name)
+    longest = max(baked.far_map_size) if baked else scene.curved_world.settings.far_map_size
+    sides = read_ground(zone, grounds).grid.size
+    size = [max(round(side / max(sides) * longest), 1) for side in sides]
     image = bpy.data.images.new(
         f"{zone.name} {pgettext_data('Far Map Overlay')}", *size, alpha=True
     )
@@ -66,7 +68,7 @@ class CURVED_WORLD_OT_paint_far_overlay(GroundEdit):
     def edit_ground(self, context: Any, zone: Any, grounds: list[Any]) -> None:
         options = zone.curved_world_terrain
         if not options.far_overlay:
-            options.far_overlay = _new_overlay(zone, grounds)
+            options.far_overlay = _new_overlay(context.scene, zone, grounds)
         if not options.far_overlay.size[0]:
             raise InputError("The overlay's file cannot be read. Restore it, or unlink the image.")
         if bpy.app.background:
@@ -91,7 +93,7 @@ def _draw_far_map() -> None:
     image = context.space_data.image
     for zone in zones.scene_zones(context.scene) if image else ():
         if zone.curved_world_terrain.far_overlay == image:
-            from ..viewport import underlay, watch
+            from ..viewport import underlay
 
             export = watch.overlay_of(context.scene).underlay
             return underlay.draw(context, export, zone.name, image)

@@ -13,6 +13,7 @@ from ...api import open_world
 from ...arrays import Floats
 from ...errors import CurvedWorldError
 from ...formats.manifest import MANIFEST
+from ...formats.surface import ZoneSurface
 from ...formats.world import World
 from ...guides.exported import FAR, ExportView, Piece, lod_colour, mesh_size
 from ...guides.pictures import Pictures
@@ -116,6 +117,11 @@ class ExportPreview:
                 self._disk_size = sum(file.stat().st_size for file in files if file.exists())
         except (CurvedWorldError, OSError) as error:
             self._fail(str(error))
+
+    def surface_of(self, scene: Any, zone_name: str) -> ZoneSurface | None:
+        self.open(scene)
+        built = self.world.zones if self.world else ()
+        return next((zone.surface for zone in built if zone.name == zone_name), None)
 
     def update(self, scene: Any, eye: Floats, seconds: float = _LOADING_TIME) -> bool:
         """Chooses the meshes for an eye, in metres. Returns whether some are still to be read."""

@@ -8,7 +8,6 @@ from bpy.app.translations import pgettext_iface as translate
 from gpu_extras.batch import batch_for_shader
 
 from ...errors import FormatError
-from ...guides.exported import far_map_of
 from . import drawing, shaders
 from .export_preview import ExportPreview
 from .shadings import CURES, FAR_MAP
@@ -31,14 +30,14 @@ def _draw(context: Any, far_map: Any, overlay: Any) -> None:
 
 
 def draw(context: Any, export: ExportPreview, zone_name: str, overlay: Any) -> None:
-    export.open(context.scene)
+    surface = export.surface_of(context.scene, zone_name)
     problem = export.problem or translate(CURES[FAR_MAP])
-    for zone in export.world.zones if export.world else ():
-        if zone.name == zone_name and (path := far_map_of(zone)):
-            try:
-                export.pictures.load({path: 1}, math.inf)
-                return _draw(context, shaders.texture_of(export.pictures.held[path]), overlay)
-            except FormatError as error:
-                problem = str(error)
+    if surface:
+        try:
+            export.pictures.load({surface.far_map: 1}, math.inf)
+            far_map = shaders.texture_of(export.pictures.held[surface.far_map])
+            return _draw(context, far_map, overlay)
+        except FormatError as error:
+            problem = str(error)
     drawing.draw_tag(context, 60, 30, problem)
     gpu.state.blend_set("NONE")
