@@ -14,6 +14,7 @@ from ..formats.probes import FACES
 from ..warp.stack import WarpStack
 from .light import Receiver, Sun
 from .lighting import Subject, Tracer
+from .probes import Sites
 
 #: Of a sun at a probe, and of all other light at a face.
 SAMPLES = {"final": (8, 16), "draft": (2, 4)}
@@ -48,20 +49,21 @@ def _traced(
 
 
 def light_probes(
-    trace: Tracer, stack: WarpStack, suns: Sequence[Sun], quality: str, logic_points: Floats
+    trace: Tracer, stack: WarpStack, suns: Sequence[Sun], quality: str, sites: Sites
 ) -> Floats:
-    """(n, 6, 3) at (n, 3), with the direct light of `suns`. `stack` is the warp of the bake."""
+    """(storeys, levels, 6, 3), with the direct light of `suns`. `stack` is the warp of the bake."""
     sun_samples, soft_samples = SAMPLES[quality]
-    points = logic_points.repeat(len(FACES), axis=0)
-    normals = np.tile(FACES, (len(logic_points), 1))
+    logic = sites.points.reshape(-1, 3)
+    points, normals = stack.warp(logic), np.tile(FACES, (len(logic), 1, 1))
     if stack.kernels:
-        points, normals = stack.warp(points), stack.normals(points, normals)
-    light = _traced(trace, points, normals, None, soft_samples)
-    middles = points[:: len(FACES)]
+        turned = stack.normals(logic.repeat(len(FACES), axis=0), normals.reshape(-1, 3))
+        normals = turned.reshape(normals.shape)
+    traced, places = np.unique(sites.stand_ins, return_inverse=True)
+    facets = points[traced].repeat(len(FACES), axis=0), normals[traced].reshape(-1, 3)
+    light = _traced(trace, *facets, None, soft_samples).reshape(-1, *FACES.shape)[places]
     for sun in suns:
-        seen = np.ones_like(middles)
+        seen = np.ones_like(points)
         if sun.casts_shadow:
-            seen = _traced(trace, middles, seen * sun.direction, sun, sun_samples).clip(0, 1)
-        cosines = np.maximum(normals @ sun.direction, 0)
-        light += (seen * sun.colour).repeat(len(FACES), axis=0) * cosines[:, None]
-    return light.reshape(-1, len(FACES), 3)
+            seen = _traced(trace, points, seen * sun.direction, sun, sun_samples).clip(0, 1)
+        light += (seen * sun.colour)[:, None] * np.maximum(normals @ sun.direction, 0)[..., None]
+    return light.reshape(len(sites.floors), -1, *FACES.shape)

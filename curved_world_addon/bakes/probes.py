@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from ..arrays import Bools, Floats, Ints
 from ..formats.probes import OPEN, Stacks
-from ..terrain.freeform.indexing import run_starts
+from ..terrain.freeform.indexing import distinct, run_starts
 from ..terrain.meshes import Layout
 from .tiles import Index
 
@@ -59,7 +59,8 @@ class Lattice:
     @property
     def heights(self) -> list[float]:
         """Metres from a floor to each of its probes."""
-        return [LOWEST, max(self.spacing / 2, 2.0), max(self.spacing * 2, 8.0)]
+        middle = max(self.spacing, 3.0)
+        return [LOWEST, middle, 3 * middle]
 
     def nodes(self, index: Index) -> Floats:
         """(rows, columns, 2) grid positions. A node on a loop's seam is at the map's start."""
@@ -113,6 +114,22 @@ class Sites:
         points = self.floors["at"][:, None] + np.outer(self.heights, (0, 0, 1))
         points[..., 2] = np.minimum(points[..., 2], self.floors["ceiling"][:, None] - LOWEST / 2)
         return points
+
+    @property
+    def stand_ins(self) -> Ints:
+        """(storeys × levels,): for each of `points`, the one whose soft light it takes.
+
+        High under the open sky, soft light changes slowly. There one probe serves a cube that is
+        twice as wide as the probe is high.
+        """
+        points = self.points
+        chosen = np.arange(points.size // 3).reshape(points.shape[:2])
+        aloft = np.flatnonzero((self.floors["ceiling"] == OPEN) & (self.floors["rank"] < _ENCLOSED))
+        for level, height in enumerate(self.heights[1:], 1) if len(aloft) else ():
+            cubes = np.floor(points[aloft, level] / (2 * height) + 0.25).astype(np.int64)
+            first, numbers = distinct(*cubes.T)
+            chosen[aloft, level] = chosen[aloft[first[numbers]], level]
+        return chosen.ravel()
 
     def lit(self, light: Floats) -> Stacks:
         """With `light` (storeys, levels, 6, 3), and without the storeys that prove to be buried.

@@ -45,7 +45,8 @@ def tile_problems(zone: Zone, name: str, read: Callable[[Path], Image]) -> Itera
         elif not zone.is_freeform:
             parts = np.add(zone.layout.tile_parts(chunk.index), 1)
             sizes, spare = np.divmod(image.shape[1::-1], parts)
-            part_sizes = part_sizes or sizes.tolist()
+            if not spare.any():
+                part_sizes = part_sizes or sizes.tolist()
             if spare.any() or sizes.tolist() != part_sizes:
                 yield f"{subject} has the wrong size, {image.shape[1]} × {image.shape[0]}."
                 continue

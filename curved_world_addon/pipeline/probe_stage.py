@@ -11,7 +11,7 @@ from ..bakes.probe_light import light_probes
 from ..bakes.probes import Crossings, Lattice, Sites, Sounder, find_sites
 from ..bakes.tiles import Index
 from ..formats.manifest import Record
-from ..formats.probes import LEVELS, Stacks
+from ..formats.probes import Stacks
 from ..parallel import Progress
 from ..props.model import Instances, Props
 from ..props.placing import logic_boxes
@@ -74,13 +74,12 @@ def bake_probes(job: ZoneJob, studio: Studio, progress: Progress) -> Record | No
         return None
     surveyor = _Surveyor(job, lattice, studio.scenery.props)
     bounds = {chunk.index: chunk.logic_bounds for chunk in job.chunks}
+    quality = settings.light_quality
     suns = studio.suns if settings.light_mode == "full" else []
 
     def light(chunks: list[Index], cells: Floats) -> Stacks:
         sites, corners = surveyor.sites(cells), np.concatenate([bounds[at] for at in chunks])
         studio.focus(np.array([corners.min(axis=0), corners.max(axis=0)]))
-        points = sites.points.reshape(-1, 3)
-        faces = light_probes(studio._trace, studio.stack, suns, settings.light_quality, points)
-        return sites.lit(faces.reshape(-1, LEVELS, *faces.shape[1:]))
+        return sites.lit(light_probes(studio._trace, studio.stack, suns, quality, sites))
 
     return write_stacks(job, lattice, light, progress)
