@@ -64,7 +64,7 @@ def read_image(image: Any, settings: Settings) -> Reading:
     """
     _require_single(image)
     if image.source == "GENERATED":
-        return _read_buffer(image, "float32" if image.is_float else "uint8", settings)
+        return _terrain_in_buffer(image, "float32" if image.is_float else "uint8", settings)
     with _as_file(image) as path:
         if not (image.is_dirty and path.is_file()):
             return read_heightmap(path, replace(settings, tiles=False), image.name)
@@ -73,7 +73,7 @@ def read_image(image: Any, settings: Settings) -> Reading:
                 f'The image "{image.name}" has unsaved changes in a colour space that alters '
                 "heights. Save it, and set its colour space to Non-Color."
             )
-        return _read_buffer(image, read_header(path, image.name).sample_type, settings)
+        return _terrain_in_buffer(image, read_header(path, image.name).sample_type, settings)
 
 
 def path_of(image: Any) -> Path:
@@ -99,7 +99,7 @@ def _is_saved(image: Any) -> bool:
     return image.source == "FILE" and not image.is_dirty
 
 
-def _buffer(image: Any) -> Floats:
+def read_buffer(image: Any) -> Floats:
     _require_single(image)
     pixels = _pixels(image)
     if pixels is None:
@@ -112,7 +112,7 @@ def _buffer(image: Any) -> Floats:
 
 def read_values(image: Any) -> Floats:
     """(rows, columns, 4) as its file has them, or will once it is saved, bottom row first."""
-    pixels = _buffer(image)
+    pixels = read_buffer(image)
     if image.is_float and _is_saved(image):  # Blender has made them linear, and premultiplied them
         with _as_file(image) as path:
             stored = decode(path)
@@ -126,7 +126,7 @@ def is_srgb(image: Any) -> bool:
 
 def read_texture(image: Any) -> Texture:
     """Its own file where engines read that, or else a PNG of it, with any unsaved paint."""
-    pixels = _buffer(image)
+    pixels = read_buffer(image)
     if _is_saved(image):
         with _as_file(image) as path:
             if path.is_file() and (texture := plain_texture(path.read_bytes())):
@@ -147,8 +147,8 @@ def convert_texture(path: Path, is_colour: bool) -> Texture:
         bpy.data.images.remove(image)
 
 
-def _read_buffer(image: Any, sample_type: str, settings: Settings) -> Reading:
-    pixels = _buffer(image)
+def _terrain_in_buffer(image: Any, sample_type: str, settings: Settings) -> Reading:
+    pixels = read_buffer(image)
     header = Header(pixels.shape[1], pixels.shape[0], sample_type)
     return terrain_from_pixels(image.name, pixels, header, settings)
 

@@ -21,13 +21,19 @@ def _chunk(tag: bytes, data: bytes) -> bytes:
     return struct.pack(">I", len(data)) + tag + data + struct.pack(">I", zlib.crc32(tag + data))
 
 
-def write_png(pixels: Bytes) -> bytes:
-    """`pixels` are (rows, columns, channels), with 1, 3 or 4 channels."""
+def write_png(pixels: Bytes, is_grainy: bool = False) -> bytes:
+    """`pixels` are (rows, columns, channels), with 1, 3 or 4 channels.
+
+    A grainy image has no repeats worth seeking, and is written several times as fast.
+    """
     rows, columns, channels = pixels.shape
     lines = np.full((rows, 1 + channels * columns), _UP, np.uint8)
-    lines[:, 1:] = pixels[::-1].reshape(rows, -1)
-    lines[1:, 1:] -= pixels[:0:-1].reshape(rows - 1, channels * columns)
-    header, data = _HEADER.pack(columns, rows, _KINDS[channels]), zlib.compress(lines.tobytes(), 4)
+    for channel in range(channels):
+        lines[:, 1 + channel :: channels] = pixels[::-1, :, channel]
+    lines[1:, 1:] -= lines[:-1, 1:].copy()
+    deflater = zlib.compressobj(4, strategy=zlib.Z_RLE if is_grainy else zlib.Z_DEFAULT_STRATEGY)
+    header = _HEADER.pack(columns, rows, _KINDS[channels])
+    data = deflater.compress(lines.data) + deflater.flush()
     return MAGIC + _chunk(b"IHDR", header) + _chunk(b"IDAT", data) + _chunk(b"IEND", b"")
 
 
@@ -47,12 +53,20 @@ def read_png(path: Path) -> Bytes:
     return lines[:, 1:].cumsum(axis=0, dtype=np.uint8).reshape(rows, columns, channels)[::-1]
 
 
-def srgb(linear: Floats) -> Floats:
+def srgb(values: Floats) -> Floats:
     """RGB or RGBA (..., 3 or 4) with its colours encoded as sRGB."""
-    encoded = linear.clip(0, 1)
+    encoded = values.clip(0, 1)
     rgb = encoded[..., :3]
     encoded[..., :3] = np.where(rgb < 0.0031308, 12.92 * rgb, 1.055 * rgb ** (1 / 2.4) - 0.055)
     return encoded
+
+
+def linear(encoded: Floats) -> Floats:
+    """The inverse of `srgb`."""
+    decoded = encoded.clip(0, None)
+    rgb = decoded[..., :3]
+    decoded[..., :3] = np.where(rgb < 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
+    return decoded
 
 
 def as_bytes(values: Floats) -> Bytes:

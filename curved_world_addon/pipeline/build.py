@@ -3,10 +3,11 @@
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from ..bakes.surface.decals import mark_decals
 from ..errors import InputError
 from ..formats.manifest import MANIFEST, files_in, folder_names, path_in
 from ..formats.world import zone_record
@@ -135,6 +136,8 @@ def build_level(
             prefix = f"{source.name}: " * (len(names) > 1)
             with _prefixing_errors(prefix):
                 zone, findings = fit_zone(source)
+            if zone.props:
+                zone = replace(zone, props=mark_decals(zone.props, zone.terrain))
             for text in findings:
                 note(prefix, text)
             layout = plan_layout(zone.terrain.grid, settings)

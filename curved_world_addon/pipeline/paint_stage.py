@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..bakes.surface.looks import fitted_tiling
 from ..formats import png
 from ..formats.manifest import Record, folder_names
 from ..formats.paint import SPLAT, write_vertex_weights
@@ -55,10 +56,7 @@ def _listed(matrix: Floats) -> list[list[float]]:
 
 def _layer_record(job: ZoneJob, layer: Layer, slug: str) -> Record:
     grid = job.layout.grid
-    tiling = [
-        length / max(round(length / layer.tiling), 1) if wraps else layer.tiling
-        for length, wraps in zip(grid.size, job.zone.terrain.wraps, strict=True)
-    ]
+    tiling = fitted_tiling(grid, job.zone.terrain.wraps, layer.tiling)
     if fitted := {f"{length:.5g} m" for length in tiling if abs(length / layer.tiling - 1) > 1e-4}:
         job.note(
             f'The layer "{layer.name}" repeats every {" and ".join(sorted(fitted))} along the '

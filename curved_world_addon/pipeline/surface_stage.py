@@ -1,12 +1,224 @@
-"""The stage that bakes a zone's surface."""
+"""The stage that bakes a zone's albedo and normal tiles, and its far map."""
 
-from ..parallel import Progress
+from __future__ import annotations
+
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats
+from ..bakes.ground import Lattice
+from ..bakes.light import Receiver
+from ..bakes.surface import looks
+from ..bakes.surface.decals import decals_of
+from ..bakes.surface.encoding import unpacked
+from ..bakes.surface.far_map import FarMap
+from ..bakes.surface.filtering import planes_of
+from ..bakes.surface.heightfield import Painter, baked
+from ..bakes.surface.projection import Projection
+from ..bakes.tiles import Image, Index, Region, TileGrid, cut_tiles
+from ..errors import InputError
+from ..formats import png
+from ..formats.manifest import fingerprint
+from ..formats.surface import ALBEDO, NORMAL, surface_record
+from ..parallel import Progress, map_threads, part_of
+from ..terrain.heightfield import Heightfield
+from ..terrain.normals import Slopes
+from ..terrain.paint import Layer, Paint, Picture
 from .job import ZoneJob
+from .sources import has_blender, require_blender
+from .tile_files import TileFiles, automatic_density, tile_grid
+
+_FOLDER, _FAR_MAP = "surface", "surface/far_map.png"
+_USUAL_TEXELS, _MOST_TEXELS = 8192**2, 1 << 32  # in a zone
+_REGION = 1024  # texels a side
+_SAMPLES = 8  # of a material, in each texel
+
+
+def _material_names(job: ZoneJob) -> list[str]:
+    """The terrain's, where the open file has them."""
+    zone = job.zone
+    names = getattr(zone.terrain, "materials", [zone.paint.material if zone.paint else ""])
+    return list(names) if zone.origin and any(names) else []
+
+
+def _texture(job: ZoneJob, layer: Layer, texel: float) -> Picture | None:
+    if "albedo" not in layer.textures:
+        return None
+    if not has_blender():
+        job.note(f'Without Blender, the surface tiles show "{layer.name}" in its colour alone.')
+        return None
+    from ..blender.baking.surface import layer_texture
+
+    grid, enlarged = job.layout.grid, layer.tiling * job.settings.surface_tiling
+    tiling = looks.fitted_tiling(grid, job.zone.terrain.wraps, enlarged)
+    return looks.repeating(layer_texture(layer), grid, tiling, texel)
+
+
+def _look(job: ZoneJob, tiles: TileGrid) -> looks.Look | None:
+    """None where it takes Cycles."""
+    zone, paint, grid = job.zone, job.zone.paint or Paint(), job.layout.grid
+    texel = float(np.max(np.multiply(grid.spacing, job.layout.chunk_cells) / tiles.sides))
+    if paint.layers:
+        textures = [_texture(job, layer, texel) for layer in paint.layers]
+        return looks.layered(paint.layers, textures, texel)
+    stored = getattr(zone.terrain, "attributes", ())
+    colours = [*paint.colours, *(n.partition(":")[2] for n in stored if n.startswith("colour:"))]
+    shown: tuple[float, ...] | str | None = next(iter(colours), None)
+    if zone.origin and (names := _material_names(job)):
+        from ..blender.baking.surface import simple_colour
+
+        shown = simple_colour(names[0], zone.origin) if len(names) == 1 else None
+        if isinstance(shown, tuple):
+            return looks.plain(shown)
+        if shown not in colours:
+            return None
+    if isinstance(shown, str):
+        return looks.coloured(shown, paint.colours.get(shown))
+    return looks.countryside(grid, zone.terrain.wraps, texel)
+
+
+def _overlay(job: ZoneJob) -> Floats | None:
+    path, origin = job.settings.far_overlay, job.zone.origin
+    if not (path or origin):
+        return None
+    if path and not path.is_file():
+        raise InputError(f'There is no overlay at "{path}". Check the path.')
+    require_blender("Reading the far map's overlay")
+    from ..blender.baking.surface import overlay_path, read_overlay
+
+    file = path or (origin and overlay_path(origin))
+    if file and file.resolve() == (job.output.folder / job.folder / _FAR_MAP).resolve():
+        raise InputError(
+            "The overlay is the export's own far map, which each build replaces. Paint on a "
+            "separate image, kept outside the export."
+        )
+    return read_overlay(path, origin)
+
+
+@dataclass(frozen=True)
+class _Bake:
+    job: ZoneJob
+    tiles: TileGrid
+    far_map: FarMap
+    files: TileFiles
+    #: The ground's colours come from one or the other.
+    look: looks.Look | None
+    studio: Any
+    #: See `DecalStudio`. None where there are no decals.
+    decals: Any
+
+    def write(self, tile: tuple[Index, Image]) -> None:
+        index, image = tile
+        for name, pixels in zip((ALBEDO, NORMAL), unpacked(image), strict=True):
+            self.files.add(index, name, ".png", png.write_png(pixels, is_grainy=True))
+
+
+@contextmanager
+def _opened(job: ZoneJob, tiles: TileGrid) -> Iterator[_Bake]:
+    with ExitStack() as scenes:
+        look, studio, decal_studio = _look(job, tiles), None, None
+        if not look:
+            from ..blender.baking.studio import open_studio
+
+            studio = scenes.enter_context(open_studio(job))
+        if (decals := decals_of(job.zone.props)) and not has_blender():
+            job.note("Without Blender, the surface tiles show no roads or decals.")
+        elif decals:
+            from ..blender.baking.surface import open_decals
+
+            opening = open_decals(Projection(decals, tiles), job.zone.origin, job.settings)
+            decal_studio = scenes.enter_context(opening)
+        far_map = FarMap(tiles, job.settings.far_map_size)
+        yield _Bake(job, tiles, far_map, TileFiles(job, _FOLDER), look, studio, decal_studio)
+
+
+def _receiver(tiles: TileGrid, terrain: Heightfield, region: Region) -> Receiver:
+    """The region's ground with its holes closed, and no finer than its texels."""
+    layout, spans, lines = tiles.layout, (region.columns, region.rows), []
+    for axis, span in enumerate(spans):
+        start, stop = tiles.to_cells(axis, [span.start, span.stop]).round()
+        stride = 2 ** int(np.log2(max(layout.chunk_cells / tiles.sides[axis], 1)))
+        lines.append(np.append(np.arange(start, stop, stride), stop))
+    closed = replace(terrain, holes=np.broadcast_to(False, terrain.holes.shape))
+    lattice = Lattice(terrain, (lines[0], lines[1]))
+    uv = [
+        (tiles.to_texels(axis, lattice.cells[:, axis]) - span.start) / len(span)
+        for axis, span in enumerate(spans)
+    ]
+    triangles, size = Lattice(closed, lattice.lines).triangles(), (len(spans[0]), len(spans[1]))
+    return Receiver(lattice.positions(True), lattice.normals(), triangles, np.stack(uv, 1), size)
+
+
+def _bake_heightfield(bake: _Bake, terrain: Heightfield, progress: Progress) -> None:
+    tiles, threads = bake.tiles, bake.job.settings.threads
+    painter = Painter(tiles, Slopes(terrain), bake.far_map, threads)
+    regions, painted = tiles.regions(_REGION), 0
+
+    def step(start: float, stop: float) -> Progress:
+        return part_of(progress, (painted + start) / len(regions), (painted + stop) / len(regions))
+
+    def paint(region: Region) -> Image:
+        nonlocal painted
+        painted, look = regions.index(region), bake.look
+        if not look:
+            colours = bake.studio.albedo(_receiver(tiles, terrain, region), _SAMPLES)[..., :3]
+            look = baked(region, np.ascontiguousarray(planes_of(colours)))
+        decals = bake.decals.paint(region.columns, region.rows) if bake.decals else None
+        image, shares = painter.paint(region, look, decals, step(0.1, 0.6))
+        for share in shares:
+            bake.far_map.add(share)
+        return image
+
+    for finished in cut_tiles(tiles, bake.files.chunks, paint, _REGION):
+        map_threads(bake.write, finished, threads, step(0.6, 1))
+
+
+def _checksum(arrays: Sequence[Any]) -> int:
+    return fingerprint([zlib.crc32(np.ascontiguousarray(array).data) for array in arrays])
+
+
+def _inputs(job: ZoneJob) -> int:
+    """A fingerprint of the terrain, its paint, the decals, and the materials of both."""
+    paint, decals = job.zone.paint or Paint(), decals_of(job.zone.props)
+    pictures = [*filter(None, (layer.weights for layer in paint.layers)), *paint.colours.values()]
+    arrays: list[Any] = [part for picture in pictures for part in (picture.pixels, picture.to_uv)]
+    names = [] if paint.layers else _material_names(job)
+    if decals:
+        arrays += [decals.instances.props, decals.instances.matrices]
+        for surface in (prop.lods[0] for prop in decals.props):
+            arrays += [surface.positions, surface.triangles, surface.material_indices]
+            arrays += surface.attributes.values()
+            names += surface.materials
+    facts = []
+    if job.zone.origin:
+        from ..blender.baking.surface import material_facts
+
+        facts = material_facts(names)
+    return fingerprint([job.shape(), job.record["paint"], _checksum(arrays), names, facts])
 
 
 def write_surface(job: ZoneJob, progress: Progress) -> None:
-    job.record["surface"] = None
+    density = job.settings.surface_density or automatic_density(job, _USUAL_TEXELS)
+    tiles, terrain, overlay = tile_grid(job, density), job.zone.terrain, _overlay(job)
+    if (count := tiles.size[0] * tiles.size[1]) > _MOST_TEXELS:
+        raise InputError(
+            f"The surface tiles would have {count:,} texels, and the limit for a zone is "
+            f"{_MOST_TEXELS:,}. Lower surface_density."
+        )
+    with _opened(job, tiles) as bake:
+        if isinstance(terrain, Heightfield):
+            _bake_heightfield(bake, terrain, part_of(progress, 0, 0.85))
+    far_map = job.add_checked(_FAR_MAP, png.write_png(bake.far_map.finish(overlay), is_grainy=True))
+    job.record["surface"] = surface_record(
+        _inputs(job), density, job.layout.grid, far_map, bake.far_map.size, overlay is not None
+    )
 
 
 def keep_surface(job: ZoneJob, progress: Progress) -> None:
-    job.keep("surface", job.shape())
+    was_baked = any(zone.get("surface") for zone in job.output.previous)
+    job.keep("surface", _inputs(job) if was_baked else 0)

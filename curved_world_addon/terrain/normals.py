@@ -17,12 +17,13 @@ class Slopes:
     """
 
     def __init__(self, terrain: Heightfield) -> None:
-        self._terrain = terrain
-        self._ground = terrain.has_ground_at_samples.ravel() if terrain.holes.any() else None
+        self.terrain = terrain
+        self.has_holes = bool(terrain.holes.any())
+        self._ground = terrain.has_ground_at_samples.ravel() if self.has_holes else None
 
     def _along(self, axis: int, place: Ints, index: Ints) -> Floats:
         """Rise per metre along a grid axis, at the samples with flat `index`."""
-        terrain = self._terrain
+        terrain = self.terrain
         last, stride = terrain.grid.cells[axis], terrain.heights.shape[1] if axis else 1
         heights = terrain.heights.ravel()
         before, after = index - stride, index + stride
@@ -49,10 +50,10 @@ class Slopes:
 
     def at_samples(self, column: Ints, row: Ints) -> Floats:
         """(2, n) rise per metre along logic X and Y."""
-        grid = self._terrain.grid
+        grid = self.terrain.grid
         index = row.astype(np.intp) * (grid.cells[0] + 1) + column
         u, v = self._along(0, column, index), self._along(1, row, index)
-        for axis in np.flatnonzero(self._terrain.wraps).tolist():
+        for axis in np.flatnonzero(self.terrain.wraps).tolist():
             # A seam's two edges may differ in height, and must still agree on their slope along it.
             across, along, slope = (row, column, u) if axis else (column, row, v)
             stride = grid.cells[0] + 1 if axis else 1
@@ -69,7 +70,7 @@ class Slopes:
 
     def at(self, cells: Floats) -> Floats:
         """The same at any grid positions (n, 2), blended from the samples round each."""
-        column, row = self._terrain.cell_of(cells)
+        column, row = self.terrain.cell_of(cells)
         u, v = (cells - np.stack([column, row], axis=1)).T.astype(np.float32)
         south, north = (
             self.at_samples(column, r) * (1 - u) + self.at_samples(column + 1, r) * u

@@ -1,0 +1,109 @@
+"""What colour the ground is, without Cycles. A look gives a patch three linear planes."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...arrays import Floats
+from ...authoring.landscapes import ramp
+from ...terrain.heightfield import Grid
+from ...terrain.paint import Layer, Picture
+from ...terrain.splat import shares
+from .filtering import Taps, filtered, image_of, planes_of, stretching
+from .patches import Patch
+
+Look = Callable[[Patch], Floats]
+
+_PIXELS_A_TEXEL = 4  # that a texture is shrunk to before it is blurred
+_MEADOW = (0.085, 0.19, 0.04), (0.17, 0.27, 0.06)
+#: Each covers the last as 1 − the normal's Z goes through its range.
+_SLOPES = ((0.20, 0.19, 0.08), 0.05, 0.16), ((0.23, 0.21, 0.19), 0.15, 0.26)
+_PATCHES = 700.0  # metres after which the default look's patches repeat
+
+
+def _plane(colour: Sequence[float]) -> Floats:
+    return np.array(colour[:3], np.float32)[:, None, None]
+
+
+def _shrunk(picture: Picture, texel: float, most: float, repeats: bool) -> tuple[Picture, Floats]:
+    """With at most `most` pixels along a texel of `texel` metres; and how many, by axis."""
+    given = np.array(picture.pixels.shape[1::-1])
+    share = np.linalg.norm(picture.to_uv[:, :2], axis=1) * texel
+    wanted = np.minimum(given, np.ceil(most / np.maximum(share, 1e-12))).astype(int)
+    if (wanted < given).any():
+        taps = (stretching(*sizes, repeats) for sizes in zip(given, wanted, strict=True))
+        picture = replace(picture, pixels=image_of(filtered(planes_of(picture.pixels), *taps)))
+    return picture, np.minimum(share, 1) * wanted
+
+
+def fitted_tiling(grid: Grid, wraps: tuple[bool, bool], tiling: float) -> list[float]:
+    """By axis, the metres nearest `tiling` that go into a loop a whole number of times."""
+    return [
+        length / max(round(length / tiling), 1) if closes else tiling
+        for length, closes in zip(grid.size, wraps, strict=True)
+    ]
+
+
+def repeating(pixels: Floats, grid: Grid, tiling: Sequence[float], texel: float) -> Picture:
+    """A texture along the grid's axes, less the detail that texels of `texel` metres would alias."""
+    steps = grid.axes / np.multiply(grid.spacing, tiling)[:, None]
+    picture = Picture(pixels, np.column_stack([steps, (0, 0)]))
+    picture, widths = _shrunk(picture, texel, _PIXELS_A_TEXEL, True)
+    blur = [
+        Taps.box(np.arange(size) + 0.5, width, size, True)
+        for size, width in zip(picture.pixels.shape[1::-1], widths, strict=True)
+    ]
+    planes = filtered(planes_of(picture.pixels), *blur)
+    return replace(picture, pixels=np.ascontiguousarray(image_of(planes)))
+
+
+def layered(layers: Sequence[Layer], textures: Sequence[Picture | None], texel: float) -> Look:
+    """`textures` has each layer's `repeating` linear albedo, if it has one."""
+    masks = [layer.weights and _shrunk(layer.weights, texel, 2, False)[0] for layer in layers]
+
+    def look(patch: Patch) -> Floats:
+        painted: list[Floats | None] = [mask and patch.of(mask)[0, ..., None] for mask in masks]
+        if "splat" in patch.attributes:
+            painted = list(patch.attributes["splat"][..., None].clip(0))
+        total = np.zeros((3, *patch.shape), np.float32)
+        weights = planes_of(shares(painted, patch.shape))
+        for layer, texture, weight in zip(layers, textures, weights, strict=True):
+            if weight.any():
+                part = _plane(layer.colour) * weight
+                total += part * patch.of(texture, True) if texture else part
+        return total
+
+    return look
+
+
+def plain(colour: Sequence[float]) -> Look:
+    return lambda patch: np.tile(_plane(colour), (1, *patch.shape))
+
+
+def coloured(name: str, picture: Picture | None) -> Look:
+    """A colour attribute: a heightfield's `picture` of it, or else a mesh's own."""
+    return lambda patch: (patch.of(picture) if picture else patch.attributes[f"colour:{name}"])[:3]
+
+
+def countryside(grid: Grid, wraps: tuple[bool, bool], texel: float) -> Look:
+    """Patchy meadows, which give way to earth and then rock as the ground steepens."""
+    side, rng = 256, np.random.default_rng(0)
+    waves = np.hypot(np.fft.fftfreq(side)[:, None], np.fft.rfftfreq(side)) * side
+    phases = np.exp(1j * math.tau * rng.random(waves.shape))
+    noise = np.fft.irfft2(phases * (waves > 0) * np.exp(-waves / 80) / np.maximum(waves, 4) ** 1.3)
+    noise = (0.5 + 0.22 * noise / noise.std()).clip(0, 1).astype(np.float32)[..., None]
+    tiling = fitted_tiling(grid, wraps, min(_PATCHES, 2 * max(grid.size)))
+    patches = repeating(noise, grid, tiling, texel)
+    dark, light = map(_plane, _MEADOW)
+
+    def look(patch: Patch) -> Floats:
+        chance = patch.of(patches, True)[0]
+        colours = dark + (light - dark) * chance
+        steepness = (1 - patch.normals[2]) * (0.6 + 0.8 * chance)
+        for colour, start, stop in _SLOPES:
+            colours += (_plane(colour) - colours) * ramp(steepness, start, stop)
+        return colours
+
+    return look
