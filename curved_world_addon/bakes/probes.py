@@ -11,6 +11,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -105,7 +106,7 @@ class Sites:
     """The storeys of some stacks, before they are lit."""
 
     #: Of type `_FLOOR`, by node and then from the lowest. Every node has one.
-    floors: NDArray[np.void]
+    floors: NDArray[Any]
     heights: list[float]
 
     @property
@@ -144,7 +145,7 @@ class Sites:
         return Stacks.of(counts, floors["at"][:, 2], floors["ceiling"], light[kept])
 
 
-def _floors(nodes: Ints, xy: Floats, sound: Sounder, is_inside: InsideTest) -> NDArray[np.void]:
+def _floors(nodes: Ints, xy: Floats, sound: Sounder, is_inside: InsideTest) -> NDArray[Any]:
     """Every floor with headroom on the lines at `xy` (n, 2), which serve `nodes` (n,)."""
     found = sound(xy)
     order = np.lexsort((found.heights, found.lines))
@@ -159,7 +160,7 @@ def _floors(nodes: Ints, xy: Floats, sound: Sounder, is_inside: InsideTest) -> N
     return floors
 
 
-def _best(floors: NDArray[np.void]) -> NDArray[np.void]:
+def _best(floors: NDArray[Any]) -> NDArray[Any]:
     """Of each node's floors that share some of their air, the first of the best rank."""
     rest, chosen = floors[np.lexsort((floors["rank"], floors["node"]))], []
     for _ in range(MOST_STOREYS):
@@ -181,7 +182,7 @@ def find_sites(
     """The storeys at nodes `cells` (n, 2). One over no ground stands at its `void_heights` (n,)."""
     grid, nodes = lattice.layout.grid, np.arange(len(cells))
 
-    def floors_at(some: Ints, offsets: Floats) -> NDArray[np.void]:
+    def floors_at(some: Ints, offsets: Floats) -> NDArray[Any]:
         tried = lattice.on_map(cells[some, None] + offsets * lattice.step_cells).reshape(-1, 2)
         return _floors(some.repeat(len(offsets)), grid.to_logic(tried), sound, is_inside)
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -45,7 +45,7 @@ class Stacks:
     #: (n,) storeys in each stack: at least one.
     counts: Ints
     #: Of type `STOREY`: each stack's in turn, lowest first.
-    storeys: NDArray[np.void]
+    storeys: NDArray[Any]
 
     @classmethod
     def of(cls, counts: Ints, floors: Floats, ceilings: Floats, light: Floats) -> Stacks:
@@ -166,7 +166,7 @@ class ZoneProbes:
         height = z - (shares * storeys["floor"]).sum(axis=0)
         levels = np.array([np.interp(height, self.heights, one) for one in np.eye(LEVELS)])
         light = storeys["light"].astype(np.float32)
-        return np.einsum("kn,ln,knlfc->nfc", shares, levels, light)  # type: ignore[no-any-return]
+        return np.einsum("kn,ln,knlfc->nfc", shares, levels, light)
 
     def problems(self) -> Iterator[str]:
         """Reads every chunk's probes, which must be finite, and the same on shared borders."""
@@ -177,7 +177,7 @@ class ZoneProbes:
             if not finite or (stacks.storeys["light"] < 0).any():
                 yield f"A probe of chunk {index[0]}, {index[1]} is negative, NaN or infinite."
             for axis, end in product((0, 1), (0, -1)):
-                rim = stacks.take(numbers.take(end, axis=1 - axis))
+                rim = stacks.take((numbers if axis else numbers.T)[end])
                 rims[index, axis, end] = hash((rim.counts.tobytes(), rim.storeys.tobytes()))
         for index, axis in product(self._files, (0, 1)):
             other, _ = self._zone.layout.next_chunk(index, axis, self._zone.wraps)

@@ -6,7 +6,7 @@ from ..arrays import Floats
 from ..bakes.light import Light
 from ..bakes.probes import Lattice
 from ..bakes.resampling import box_means
-from ..bakes.tiles import Image, Index, Region, TileGrid, cut_tiles
+from ..bakes.tiles import MOST_TEXELS_A_SIDE, Image, Index, Region, TileGrid, cut_tiles
 from ..errors import InputError
 from ..formats.light_image import read_light_image
 from ..formats.manifest import Record
@@ -25,9 +25,13 @@ _GROUND_ALBEDO = 0.3  # a guess, for the light from below
 def _grid_for(job: ZoneJob, image: Floats) -> TileGrid:
     if job.settings.light_density:
         return tile_grid(job, job.settings.light_density)
-    densities = np.divide(image.shape[1::-1], job.layout.grid.size)
-    columns, rows = (tile_grid(job, densities[axis]).sides[axis] for axis in (0, 1))
-    return TileGrid(job.layout, job.zone.terrain.wraps, (columns, rows))
+    grid, sides = job.layout.grid, []
+    for axis, pixels in enumerate(image.shape[1::-1]):
+        side = tile_grid(job, pixels / grid.size[axis]).sides[axis]
+        own = pixels * job.layout.chunk_cells // grid.cells[axis]
+        # A density may be missed by a tenth, which in a large tile would pass over an exact fit.
+        sides.append(own if side < own <= MOST_TEXELS_A_SIDE and own % 128 == 0 else side)
+    return TileGrid(job.layout, job.zone.terrain.wraps, (sides[0], sides[1]))
 
 
 def _resampled(image: Floats, grid: TileGrid, region: Region) -> Image:

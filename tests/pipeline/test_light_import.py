@@ -61,6 +61,13 @@ def test_the_letter_f_keeps_its_place_and_its_resolution(tmp_path):
     assert zone.light.summary().items() >= {"source": "image", "images": 8, "suns": 0}.items()
 
 
+def test_a_large_tile_is_an_exact_copy(tmp_path):
+    pixels = np.random.default_rng(0).uniform(0, 8, (16, 2048)).astype(np.float16)
+    zone = cut(tmp_path, pixels, cells=(32, 32), probe_spacing=0)
+    tile = read_lightmap(zone.chunks[0].textures["lightmap"])
+    np.testing.assert_array_equal(tile[1:-1, 128:-128, 1], pixels[::-1])
+
+
 def test_a_reduced_image_is_averaged_by_area(tmp_path):
     pixels = np.random.default_rng(0).uniform(0, 8, (160, 96))
     zone = cut(tmp_path, pixels, light_density=0.5, probe_spacing=0)
