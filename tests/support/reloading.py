@@ -9,7 +9,7 @@ from pathlib import Path
 import addon_utils
 import bpy
 
-sys.path.append(str(Path(__file__).parent))
+sys.path += [str(Path(__file__).parent), str(Path(__file__).parents[2])]
 from ui_strings import catalogue  # noqa: E402
 
 

@@ -290,6 +290,7 @@ def bakes():
     yield from drawn_frames()
     assert "Tick Lightmaps" in watch.overlay_of(scene).export.advice[0]
     zone = give_lightmaps(SCRATCH / "world", light)
+    look(zone.stack.warp([0, 0, 0]), 250, tilt=0)
     yield from settled()
     yield from until(lambda: not bpy.app.timers.is_registered(watch.redraw))
     shown = screen()

@@ -83,6 +83,7 @@ def hold_build():
 
 
 def building():
+    bpy.context.scene.curved_world.stages.lightmaps = False  # slow, and tested elsewhere
     # The file is unsaved, so Build asks for a folder.
     yield from click("build()")
     windows = bpy.context.window_manager.windows

@@ -46,13 +46,13 @@ def draw_meshes(context: Any, meshes: Iterable[Mesh], pictures: Mapping[Path, Pi
     shading = SHADINGS[options.export_shading]
     exposure = 2 ** (options.export_exposure + context.scene.view_settings.exposure)
     from_eye = context.region_data.view_matrix.inverted_safe().to_3x3() @ Vector((-0.3, 0.6, 1))
-    with drawing.in_metres(context, lift=0.01):
+    with drawing.in_metres(context, lift=0.006):
         gpu.state.depth_test_set("LESS_EQUAL")
         gpu.state.depth_mask_set(True)
         for mesh in meshes:
             paths = mesh.images.get(shading.colour), mesh.images.get(shading.light)
             colours, light = (
-                shaders.texture_of(pictures[p]) if p in pictures else None for p in paths
+                shaders.texture_of(pictures[p]) if p and p in pictures else None for p in paths
             )
             shader = shaders.baked() if colours or light else shaders.facets()
             shader.bind()
