@@ -39,10 +39,24 @@ def on_map(terrain: Heightfield, cells: Floats) -> Floats:
     return np.where(terrain.wraps, cells % size, cells.clip(0, size))
 
 
+def _triangle_at(terrain: Heightfield, cells: Floats) -> tuple[list[Ints], list[Ints], Floats]:
+    """The columns and the rows of the three samples round each position, and their shares."""
+    column, row = terrain.cell_of(cells)
+    rising = terrain.rising(column, row)
+    near, far = column + ~rising, column + rising
+    u, v = np.abs(cells[:, 0] - near), cells[:, 1] - row
+    shares = np.array([1 - np.maximum(u, v), np.abs(u - v), np.minimum(u, v)], np.float32)
+    return [near, np.where(v > u, near, far), far], [row, row + (v > u), row + 1], shares
+
+
 def ground_normals(terrain: Heightfield, cells: Floats) -> Floats:
-    """Logic (n, 3) at grid positions (n, 2) on the map."""
+    """Logic (n, 3) at grid positions (n, 2) on the map, blended over the source's triangles."""
     slopes, whole = Slopes(terrain), cells.astype(np.intp)
-    x, y = slopes.at_samples(*whole.T) if (whole == cells).all() else slopes.at(cells)
+    if (whole == cells).all():
+        x, y = slopes.at_samples(*whole.T)
+    else:
+        columns, rows, shares = _triangle_at(terrain, cells)
+        x, y = (np.stack(list(map(slopes.at_samples, columns, rows)), 1) * shares).sum(axis=1)
     return unit(np.stack([-x, -y, np.ones_like(x)], axis=1))
 
 

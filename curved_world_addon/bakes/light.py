@@ -54,10 +54,6 @@ class Receiver:
         uv = ((self.uv * self.size - 0.5) / step + 0.5) / (columns, rows)
         return replace(self, uv=uv, size=(columns, rows))
 
-    def doubled(self) -> Receiver:
-        """With four texels for each."""
-        return replace(self, size=(2 * self.size[0], 2 * self.size[1]))
-
     def texel_size(self) -> float:
         """Metres along a typical texel."""
         corners = self.triangles[:: len(self.triangles) // 4096 + 1].T

@@ -10,7 +10,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 from typing import Protocol
 
 import numpy as np
@@ -45,7 +44,7 @@ class Quality:
 
 
 QUALITIES = {
-    "final": Quality(1, 48, 32, 64, 2, 0.025, 4),
+    "final": Quality(1, 32, 32, 64, 2, 0.025, 4),
     "draft": Quality(1, 8, 16, 16, 4, 0.1, 2),
 }
 
@@ -128,14 +127,6 @@ class Lighting:
         image = denoised(image, known, self.texels.normals, places=self.texels.places)
         return filled(image, known) if (wanted & ~known).any() else image
 
-    def _finely(self, wanted: Bools, subject: Subject, samples: int, progress: Progress) -> Floats:
-        """Through four texels for each, since Cycles keeps a texel's samples in one triangle."""
-        doubled, quarters = self.receiver.doubled(), wanted.repeat(2, 0).repeat(2, 1)
-        image, known = self._traced(doubled, quarters, subject, samples // 4, progress)
-        corners = list(product((0, 1), repeat=2))
-        counts = np.sum([known[y::2, x::2] for y, x in corners], axis=0, dtype=np.float32)
-        return np.sum([image[y::2, x::2] for y, x in corners], axis=0) / counts.clip(1)[..., None]
-
     def _glimpse(self, sun: Sun, progress: Progress) -> tuple[Bools, Bools]:
         """The texels that are wholly in the sun, and those that may be partly."""
         texels = self.texels
@@ -151,22 +142,21 @@ class Lighting:
         for _ in range(min(int(sun.angle / _WIDE_SUN), 4)):
             edges = grown(edges)
         edges = (edges | facing & ~known) & texels.covered
-        return (level > 0.5) & ~edges, edges
+        return level > 0.5, edges
 
     def _sunlight(
         self, subject: Sun | Shade, whole: Bools, edges: Bools, progress: Progress
     ) -> Floats:
         """(rows, columns, 3), since a shadow may be tinted. The rest is from `_glimpse`."""
         texels, sun = self.texels, subject.sun if isinstance(subject, Shade) else subject
-        if texels.places is None:
-            traced = self._finely(edges, subject, self.quality.sun_edges, progress)
-            if sun.angle > _WIDE_SUN:
-                traced = denoised(traced, edges, texels.normals)
-        else:
-            traced = self._fully(edges, subject, self.quality.sun_edges, progress)
+        traced, known = self._traced(
+            self.receiver, edges, subject, self.quality.sun_edges, progress
+        )
+        if sun.angle > _WIDE_SUN:
+            traced = denoised(traced, known, texels.normals, places=texels.places)
         cosine = texels.normals @ sun.direction.astype(np.float32)
         unshaded = cosine > 0 if isinstance(subject, Shade) else cosine
-        return np.where(edges[..., None], traced, (unshaded * whole)[..., None]).clip(0, 1)
+        return np.where(known[..., None], traced, (unshaded * whole)[..., None]).clip(0, 1)
 
     def soft(self, subject: Subject, beside: Floats, progress: Progress) -> Floats:
         """`beside` (rows, columns) is the light that it will be added to, which hides detail."""
@@ -193,8 +183,7 @@ class Lighting:
         image = enlarged(coarse, step, shape) * gain[..., None]
         detail = texels.covered & (enlarged((marked | ~known).astype(np.float32), step, shape) > 0)
         if detail.any():
-            fine = self._finely(detail, subject, quality.soft_detail, part_of(progress, 0.6, 1))
-            fine = denoised(fine, detail, texels.normals)
+            fine = self._fully(detail, subject, quality.soft_detail, part_of(progress, 0.6, 1))
             image = np.where(detail[..., None], fine, image)
         return image
 
