@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,8 @@ from ..terrain.roaming import centred_on
 from ..warp.stack import WarpStack
 from .shapes import Colour
 
-#: In place of a LOD's number, for a node of the far field.
-FAR = -1
+#: In place of a LOD's number, for a node of the far field and for props.
+FAR, PROPS = -1, -2
 _FAR_COLOUR: Colour = (0.6, 0.6, 0.66, 1.0)
 _LOD_COLOURS: tuple[Colour, ...] = (
     (0.99, 0.9, 0.3, 1.0),
@@ -34,14 +35,25 @@ def lod_colour(level: int) -> Colour:
     return _FAR_COLOUR if level == FAR else _LOD_COLOURS[level % len(_LOD_COLOURS)]
 
 
+class Arrays(NamedTuple):
+    #: (n, 3) as drawn, and (m, 3) with any skirts.
+    positions: Floats
+    triangles: Ints
+    #: (n, 4): in its own images, then in the far map.
+    uv: Floats
+    #: (n, 3) linear colours of props, which have no albedo tiles.
+    tints: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """One mesh to draw: a chunk at one LOD, or a node of the far field."""
+    """One mesh to draw: a chunk at one LOD, a node of the far field, or some props."""
 
-    #: (depth, column, row), where a chunk has depth 0.
+    #: (depth, column, row), where a chunk has depth 0. For props, any three numbers of their own.
     node: tuple[int, int, int]
     level: int
-    read: Callable[[], Lod | MeshLod]
+    #: Raises `FormatError` if the file is damaged.
+    read: Callable[[], Arrays]
     #: By name. The far map is among them, and is also the far field's "albedo".
     images: Mapping[str, Path]
 
@@ -78,8 +90,16 @@ class ExportView:
             images = dict.fromkeys(("albedo", "far_map"), surface.far_map) | images
         return images
 
-    def _read(self, chunk: Chunk, level: int) -> Lod | MeshLod:
-        return chunk.read_freeform().lods[level] if self.zone.is_freeform else chunk.file.lod(level)
+    def _arrays(self, lod: Lod | MeshLod) -> Arrays:
+        grid = self.zone.layout.grid
+        uv = np.column_stack([lod.tile_uv, grid.to_cells(lod.positions[:, :2]) / grid.cells])
+        triangles = np.concatenate([lod.triangles, lod.skirt_triangles])
+        return Arrays(self.stack.warp(lod.positions), triangles, uv, np.ones_like(lod.positions))
+
+    def _read(self, chunk: Chunk, level: int) -> Arrays:
+        if self.zone.is_freeform:
+            return self._arrays(chunk.read_freeform().lods[level])
+        return self._arrays(chunk.file.lod(level))
 
     def _distances(self, eye: Floats) -> Floats:
         return np.linalg.norm(np.clip(eye, self.bounds[:, 0], self.bounds[:, 1]) - eye, axis=1)
@@ -100,7 +120,8 @@ class ExportView:
             listed = [node for node in nodes if node in far.keys]
             images = self._images(None)
             pieces = [
-                Piece(n, FAR, partial(lambda key: far.node(key).mesh, n), images) for n in listed
+                Piece(n, FAR, partial(lambda key: self._arrays(far.node(key).mesh), n), images)
+                for n in listed
             ]
         replaced, depths = set(nodes), {node[0] for node in nodes}
         levels = np.searchsorted(self.zone.layout.distances, distances, side="right") - 1
@@ -113,16 +134,6 @@ class ExportView:
                 read = partial(self._read, chunk, level)
                 chunks.append(Piece((0, column, row), level, read, self._images(chunk)))
         return chunks + pieces
-
-    def mesh(self, piece: Piece) -> tuple[Floats, Ints, Floats]:
-        """Warped positions, triangles with the skirts', and (n, 4): in its tiles, then the far map.
-
-        Raises `FormatError` if the file is damaged.
-        """
-        lod, grid = piece.read(), self.zone.layout.grid
-        uv = np.column_stack([lod.tile_uv, grid.to_cells(lod.positions[:, :2]) / grid.cells])
-        triangles = np.concatenate([lod.triangles, lod.skirt_triangles])
-        return self.stack.warp(lod.positions), triangles, uv
 
 
 def mesh_size(vertices: int, triangles: int) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from support.exports import small_export
 from support.lit_exports import give_lightmaps
+from support.prop_scenes import add, box
 from support.textures import sample
 
 from curved_world_addon import api
@@ -16,6 +17,8 @@ from curved_world_addon.blender.scene import open_blend, read_level
 from curved_world_addon.blender.viewport import watch
 from curved_world_addon.formats.light import read_lightmap
 from curved_world_addon.formats.png import read_png, write_png
+from curved_world_addon.guides.exported import ExportView
+from curved_world_addon.guides.lit_props import LitProps
 from curved_world_addon.guides.pictures import Pictures
 
 ops = bpy.ops.curved_world
@@ -128,7 +131,7 @@ def test_the_preview_puts_light_where_it_was_baked_and_says_what_is_missing(scen
         assert not export.advice
         assert len(export.meshes) == 4
         for mesh in export.meshes:
-            positions, _, uv = mesh.arrays
+            positions, _, uv, _ = mesh.arrays
             shown = sample(export.pictures.held[mesh.images["lightmap"]].pixels, uv[:, :2])
             assert shown[:, :2] == pytest.approx(gain * (positions[:, :2] + 9), abs=0.6 * gain)
             assert uv[:, 2:] == pytest.approx(positions[:, :2] / 48, abs=1e-5)
@@ -139,6 +142,29 @@ def test_the_preview_puts_light_where_it_was_baked_and_says_what_is_missing(scen
     zone.chunks[0].textures["lightmap"].write_bytes(b"torn")
     assert "light_0_0.exr" in preview(scene, "LIGHT").problem
     assert len(preview(scene, "LOD").meshes) == 4
+
+
+def test_the_preview_lights_a_mesh_terrain_and_each_prop(scene, tmp_path):
+    small_level(scene).kind, scene.curved_world.output = "FREEFORM", str(tmp_path)
+    for y in (-4, 4):
+        box(bpy.data.collections[0], size=(3, 3, 3), at=(0, y, 0))
+    add(scene.collection, "Sun", bpy.data.lights.new("Sun", "SUN")).data.energy = math.pi
+    api.build(read_level(), tmp_path, only=["lightmaps"], light_quality="draft", probe_spacing=0)
+    export, lit = preview(scene, "LIGHT"), {}
+    for mesh in export.meshes:
+        positions, triangles, uv, _ = mesh.arrays
+        pixels = export.pictures.held[mesh.images["lightmap"]].pixels
+        light = sample(pixels, uv[triangles, :2].mean(axis=1))[:, 0]
+        lit |= dict(zip(map(tuple, positions[triangles].mean(axis=1)), light, strict=True))
+    roofs = [light for (_, _, z), light in lit.items() if z > 2.9]
+    assert roofs == pytest.approx([1] * 4, abs=0.1)
+    assert max(light for (_, _, z), light in lit.items() if 0.5 < z < 2.5) < 0.5
+    assert max(light for (_, _, z), light in lit.items() if abs(z) < 0.1) > 0.9
+
+    view = ExportView(export.world.zones[0])
+    vertices = sum(len(piece.read().positions) for piece in LitProps(view).pieces(np.zeros(3)))
+    fewer = LitProps(view, most_vertices=vertices - 1).pieces(np.zeros(3))
+    assert sum(len(piece.read().positions) for piece in fewer) < vertices
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -9,7 +9,7 @@ import gpu
 from gpu_extras.batch import batch_for_shader
 from mathutils import Vector
 
-from ...guides.exported import lod_colour
+from ...guides.exported import PROPS, Arrays, lod_colour
 from ...guides.pictures import Picture
 from ...guides.shapes import Colour
 from . import drawing, shaders
@@ -27,14 +27,14 @@ class Mesh:
     size: int
     #: By name, those that the export has.
     images: Mapping[str, Path]
-    #: As `ExportView.mesh` gives them. Given up once they are on the graphics card.
-    arrays: tuple[Any, Any, Any] | None
+    #: Given up once they are on the graphics card.
+    arrays: Arrays | None
     batch: Any = None
 
     def draw(self, shader: Any) -> None:
         if self.arrays:
-            positions, triangles, uv = self.arrays
-            content = {"pos": positions, "uv": uv}
+            positions, triangles, uv, tints = self.arrays
+            content = {"pos": positions, "uv": uv, "tint": tints}
             self.batch = batch_for_shader(shaders.baked(), "TRIS", content, indices=triangles)
             self.arrays = None
         self.batch.draw(shader)
@@ -61,6 +61,9 @@ def draw_meshes(context: Any, meshes: Iterable[Mesh], pictures: Mapping[Path, Pi
                 shader.uniform_sampler("light", light or shaders.grey())
                 shader.uniform_float("exposure", exposure if light else 0)
                 shader.uniform_int("on_map", int(paths[0] == mesh.images.get(FAR_MAP)))
+                shader.uniform_int(
+                    "tinted", int(mesh.level == PROPS and bool(shading.colour and light))
+                )
             else:
                 colour = lod_colour(mesh.level) if options.export_shading == "LOD" else _UNBAKED
                 shader.uniform_float("colour", [channel * mesh.shade for channel in colour])

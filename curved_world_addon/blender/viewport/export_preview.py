@@ -15,7 +15,8 @@ from ...errors import CurvedWorldError
 from ...formats.manifest import MANIFEST
 from ...formats.surface import ZoneSurface
 from ...formats.world import World
-from ...guides.exported import FAR, ExportView, Piece, lod_colour, mesh_size
+from ...guides.exported import FAR, Arrays, ExportView, Piece, lod_colour, mesh_size
+from ...guides.lit_props import LitProps
 from ...guides.pictures import Pictures
 from ...guides.shapes import RED, Label, Shape, box_edges
 from .. import zones
@@ -34,22 +35,20 @@ _MOST_SPARE_BYTES = 64e6  # of meshes that were drawn from somewhere else
 @dataclass(eq=False)
 class _Zone:
     view: ExportView
+    props: LitProps
     meshes: dict[tuple[Any, int], Mesh] = field(default_factory=dict)
 
 
-def _read_mesh(view: ExportView, piece: Piece) -> Mesh:
-    positions, triangles, uv = view.mesh(piece)
+def _read_mesh(piece: Piece) -> Mesh:
+    arrays = piece.read()
+    kinds = (np.float32, np.int32, np.float32, np.float32)
     return Mesh(
         piece.level,
         1 - 0.1 * (sum(piece.node) % 2),
-        len(triangles),
-        mesh_size(len(positions), len(triangles)),
+        len(arrays.triangles),
+        mesh_size(len(arrays.positions), len(arrays.triangles)),
         piece.images,
-        (
-            positions.astype(np.float32),
-            triangles.astype(np.int32, order="C"),
-            uv.astype(np.float32),
-        ),
+        Arrays(*map(np.ascontiguousarray, arrays, kinds)),
     )
 
 
@@ -142,7 +141,8 @@ class ExportPreview:
                     ExportView(zone, blend, self.players.get(zone.name, (0, 0)))
                     for zone in self.world.zones
                 ]
-                self._zones, self._outlines = list(map(_Zone, views)), _dropped_layers(views)
+                self._zones = [_Zone(view, LitProps(view)) for view in views]
+                self._outlines = _dropped_layers(views)
             if self._seen_from == (*eye, with_far_field):
                 return False
             is_loading = self._choose(eye, with_far_field, time.monotonic() + seconds)
@@ -156,12 +156,15 @@ class ExportPreview:
 
     def _choose(self, eye: Floats, with_far_field: bool, deadline: float) -> bool:
         self.meshes, is_loading = [], False
-        detail = _BAKED_DETAIL if self._shown_images() else 1
+        shown = self._shown_images()
         for zone in self._zones:
-            for piece in zone.view.pieces(eye, with_far_field, detail):
+            pieces = zone.view.pieces(eye, with_far_field, _BAKED_DETAIL if shown else 1)
+            if zone.view.zone.light and set(shown) & set(zone.view.zone.light.tiles):
+                pieces += zone.props.pieces(eye)
+            for piece in pieces:
                 key = piece.node, piece.level
                 if key not in zone.meshes and time.monotonic() < deadline:
-                    zone.meshes[key] = _read_mesh(zone.view, piece)
+                    zone.meshes[key] = _read_mesh(piece)
                 if key in zone.meshes:
                     self.meshes.append(zone.meshes[key])
                 else:

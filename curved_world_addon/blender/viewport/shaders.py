@@ -34,6 +34,7 @@ void main() {
 _BAKED = """
 void main() {
   vec3 colour = from_srgb(bilinear(colours, on_map != 0 ? place.zw : place.xy));
+  colour = tinted != 0 ? own_colour : colour;
   vec3 lit = 1.0 - exp(-exposure * colour * bilinear(light, place.xy));
   result = vec4(exposure > 0.0 ? lit : colour, 1.0);
 }
@@ -50,10 +51,11 @@ void main() {
 
 
 def _shader(main: str, samplers: tuple[str, ...] = (), **constants: str) -> Any:
-    """Its vertices have `pos`, and a `uv` of four numbers."""
+    """Its vertices have `pos`, a `uv` of four numbers and a `tint`."""
     passed = gpu.types.GPUStageInterfaceInfo("curved_world_surface")
     passed.smooth("VEC3", "seen")
     passed.smooth("VEC4", "place")
+    passed.smooth("VEC3", "own_colour")
     info = gpu.types.GPUShaderCreateInfo()
     info.push_constant("MAT4", "ModelViewProjectionMatrix")
     for name, kind in constants.items():
@@ -62,11 +64,13 @@ def _shader(main: str, samplers: tuple[str, ...] = (), **constants: str) -> Any:
         info.sampler(slot, "FLOAT_2D", name)
     info.vertex_in(0, "VEC3", "pos")
     info.vertex_in(1, "VEC4", "uv")
+    info.vertex_in(2, "VEC3", "tint")
     info.vertex_out(passed)
     info.fragment_out(0, "VEC4", "result")
     info.vertex_source(
         "void main() {"
-        "  seen = pos; place = uv; gl_Position = ModelViewProjectionMatrix * vec4(pos, 1.0);"
+        "  seen = pos; place = uv; own_colour = tint;"
+        "  gl_Position = ModelViewProjectionMatrix * vec4(pos, 1.0);"
         "}"
     )
     info.fragment_source(_BILINEAR + main)
@@ -81,8 +85,11 @@ def facets() -> Any:
 
 @cache
 def baked() -> Any:
-    """`colours`, by the second pair of `uv` if `on_map`, times `light` unless `exposure` is 0."""
-    return _shader(_BAKED, ("colours", "light"), exposure="FLOAT", on_map="INT")
+    """`colours`, or the vertices' if `tinted`, times `light` unless `exposure` is 0.
+
+    `colours` is read at the second pair of `uv` if it is `on_map`.
+    """
+    return _shader(_BAKED, ("colours", "light"), exposure="FLOAT", on_map="INT", tinted="INT")
 
 
 @cache

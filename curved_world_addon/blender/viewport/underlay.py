@@ -20,13 +20,14 @@ def _draw(context: Any, far_map: Any, overlay: Any) -> None:
     content = {
         "pos": [(*to_pixels(u, v, clip=False), 0) for u, v in _CORNERS],
         "uv": [(u, v, 0, 0) for u, v in _CORNERS],
+        "tint": [(1, 1, 1)] * 4,
     }
     shader, paint = shaders.overlaid(), gpu.texture.from_image(overlay)
     shader.bind()
     shader.uniform_sampler("colours", far_map)
     shader.uniform_sampler("overlay", paint)
     shader.uniform_int("premultiplied", int(overlay.alpha_mode == "PREMUL"))
-    batch_for_shader(shader, "TRI_STRIP", content).draw(shader)
+    batch_for_shader(shaders.baked(), "TRI_STRIP", content).draw(shader)
 
 
 def draw(context: Any, export: ExportPreview, zone_name: str, overlay: Any) -> None:
