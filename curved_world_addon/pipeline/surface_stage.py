@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -11,14 +12,17 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
+from ..bakes.atlas.terrain import Painted, stitch_tiles, terrain_receiver
 from ..bakes.ground import Lattice
 from ..bakes.light import Receiver
 from ..bakes.surface import looks
 from ..bakes.surface.decals import decals_of
-from ..bakes.surface.encoding import unpacked
-from ..bakes.surface.far_map import FarMap
+from ..bakes.surface.encoding import packed, unpacked
+from ..bakes.surface.far_map import FarMap, Share
 from ..bakes.surface.filtering import planes_of
+from ..bakes.surface.freeform import paint_atlas, seen_from_above, spans_of
 from ..bakes.surface.heightfield import Painter, baked
+from ..bakes.surface.patches import unit_planes
 from ..bakes.surface.projection import Projection
 from ..bakes.tiles import Image, Index, Region, TileGrid, cut_tiles
 from ..errors import InputError
@@ -26,12 +30,13 @@ from ..formats import png
 from ..formats.manifest import fingerprint
 from ..formats.surface import ALBEDO, NORMAL, surface_record
 from ..parallel import Progress, map_threads, part_of
+from ..terrain.freeform.meshes import FreeformChunk
 from ..terrain.heightfield import Heightfield
 from ..terrain.normals import Slopes
 from ..terrain.paint import Layer, Paint, Picture
 from .job import ZoneJob
 from .sources import has_blender, require_blender
-from .tile_files import TileFiles, automatic_density, tile_grid
+from .tile_files import TileFiles, automatic_density, light_density, tile_grid
 
 _FOLDER, _FAR_MAP = "surface", "surface/far_map.png"
 _USUAL_TEXELS, _MOST_TEXELS = 8192**2, 1 << 32  # in a zone
@@ -169,13 +174,39 @@ def _bake_heightfield(bake: _Bake, terrain: Heightfield, progress: Progress) -> 
             colours = bake.studio.albedo(_receiver(tiles, terrain, region), _SAMPLES)[..., :3]
             look = baked(region, np.ascontiguousarray(planes_of(colours)))
         decals = bake.decals.paint(region.columns, region.rows) if bake.decals else None
-        image, shares = painter.paint(region, look, decals, step(0.1, 0.6))
+        image, shares = painter.paint(region, look, decals and decals[1], step(0.1, 0.6))
         for share in shares:
             bake.far_map.add(share)
         return image
 
     for finished in cut_tiles(tiles, bake.files.chunks, paint, _REGION):
         map_threads(bake.write, finished, threads, step(0.6, 1))
+
+
+def _bake_mesh(bake: _Bake, scale: float, progress: Progress) -> None:
+    job, tiles = bake.job, bake.tiles
+    chunks = {chunk.index: chunk for chunk in job.chunks if isinstance(chunk, FreeformChunk)}
+
+    def paint(region: list[FreeformChunk], progress: Progress) -> list[Painted]:
+        tasks = []
+        for number, chunk in enumerate(region, 1):
+            receiver = terrain_receiver(chunk, scale)
+            look = bake.look or bake.studio.albedo(receiver, _SAMPLES)[..., :3]
+            decals = bake.decals and bake.decals.paint(*spans_of(tiles, chunk.index, 1))
+            tasks.append((receiver, look, decals))
+            progress(0.5 * number / len(region))
+        return map_threads(
+            lambda task: paint_atlas(*task), tasks, job.settings.threads, part_of(progress, 0.5, 1)
+        )
+
+    def finish(tile: tuple[Index, Floats]) -> Share:
+        index, planes = tile[0], planes_of(tile[1])
+        bake.write((index, packed(planes[:3], unit_planes(planes[3:]))))
+        return seen_from_above(bake.far_map, tiles, chunks[index], tile[1][..., :3])
+
+    for finished in stitch_tiles([*chunks.values()], tiles.wraps, paint, scale, progress):
+        for share in map_threads(finish, finished, job.settings.threads):
+            bake.far_map.add(share)
 
 
 def _checksum(arrays: Sequence[Any]) -> int:
@@ -189,7 +220,7 @@ def _inputs(job: ZoneJob) -> int:
     arrays: list[Any] = [part for picture in pictures for part in (picture.pixels, picture.to_uv)]
     names = [] if paint.layers else _material_names(job)
     if decals:
-        arrays += [decals.instances.props, decals.instances.matrices]
+        arrays += [decals.instances.props.astype(np.int32), decals.instances.matrices]
         for surface in (prop.lods[0] for prop in decals.props):
             arrays += [surface.positions, surface.triangles, surface.material_indices]
             arrays += surface.attributes.values()
@@ -204,7 +235,11 @@ def _inputs(job: ZoneJob) -> int:
 
 def write_surface(job: ZoneJob, progress: Progress) -> None:
     density = job.settings.surface_density or automatic_density(job, _USUAL_TEXELS)
-    tiles, terrain, overlay = tile_grid(job, density), job.zone.terrain, _overlay(job)
+    terrain, scale = job.zone.terrain, 1.0
+    if not isinstance(terrain, Heightfield):  # its atlases are laid out for the lightmaps
+        scale = 2.0 ** max(round(math.log2(density / light_density(job))), -1)
+        density = scale * light_density(job)
+    tiles, overlay = tile_grid(job, density), _overlay(job)
     if (count := tiles.size[0] * tiles.size[1]) > _MOST_TEXELS:
         raise InputError(
             f"The surface tiles would have {count:,} texels, and the limit for a zone is "
@@ -213,6 +248,8 @@ def write_surface(job: ZoneJob, progress: Progress) -> None:
     with _opened(job, tiles) as bake:
         if isinstance(terrain, Heightfield):
             _bake_heightfield(bake, terrain, part_of(progress, 0, 0.85))
+        else:
+            _bake_mesh(bake, scale, part_of(progress, 0, 0.85))
     far_map = job.add_checked(_FAR_MAP, png.write_png(bake.far_map.finish(overlay), is_grainy=True))
     job.record["surface"] = surface_record(
         _inputs(job), density, job.layout.grid, far_map, bake.far_map.size, overlay is not None

@@ -143,7 +143,8 @@ def test_normals_are_those_of_the_hill(tmp_path, kind):
     zone, (_, xy) = build(tmp_path, source, lod_count=3, tolerance=0.02), places(terrain)
     for level in (0, 2):
         seen = unit(tile_at(zone, "normal", read_normals, xy, level))
-        assert np.degrees(np.linalg.norm(seen - hill(xy)[1], axis=1).max()) < 1
+        degrees = np.degrees(np.linalg.norm(seen - hill(xy)[1], axis=1).max())
+        assert degrees < (1.5 if kind == "mesh" else 1)  # a mesh's LOD 0 has fewer vertices
 
 
 @pytest.mark.parametrize("density", [1, 4])
@@ -195,7 +196,7 @@ def test_it_is_kept_until_the_paint_changes(tmp_path):
     assert build(tmp_path, flat(), *layers(0.5), only=["chunks"]).surface
     assert contents(tmp_path) == before
     zone = build(tmp_path, flat(), *layers(0.6), only=["chunks"])
-    assert not zone.surface and not zone.chunks[0].textures
+    assert (zone.surface, zone.chunks[0].textures) == (None, {})
 
 
 def test_the_overlay_is_laid_over_each_fresh_bake(tmp_path):

@@ -25,7 +25,7 @@ class Taps:
 
     @classmethod
     def box(cls, middles: Floats, widths: Floats | float, size: int, repeats: bool) -> Taps:
-        """Means over spans of an axis of `size` pixels. One under a pixel wide is a linear blend."""
+        """Means over spans of an axis of `size` pixels. One under a pixel wide interpolates."""
         half = np.maximum(widths, 1) / 2
         spans = cls.between(middles - half, middles + half)
         pixels = spans.pixels % size if repeats else spans.pixels.clip(0, size - 1)

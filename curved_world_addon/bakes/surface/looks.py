@@ -47,7 +47,7 @@ def fitted_tiling(grid: Grid, wraps: tuple[bool, bool], tiling: float) -> list[f
 
 
 def repeating(pixels: Floats, grid: Grid, tiling: Sequence[float], texel: float) -> Picture:
-    """A texture along the grid's axes, less the detail that texels of `texel` metres would alias."""
+    """A texture along the grid's axes, less what texels of `texel` metres would alias."""
     steps = grid.axes / np.multiply(grid.spacing, tiling)[:, None]
     picture = Picture(pixels, np.column_stack([steps, (0, 0)]))
     picture, widths = _shrunk(picture, texel, _PIXELS_A_TEXEL, True)

@@ -13,7 +13,7 @@ import numpy as np
 from ...arrays import Floats, Ints
 from ...bakes.scenery import Shape
 from ...bakes.surface.filtering import planes_of
-from ...bakes.surface.projection import Projection
+from ...bakes.surface.projection import Projection, View
 from ...props.model import Surface
 from ..nodes.graph import Graph
 from ..props import shading
@@ -96,7 +96,7 @@ class DecalStudio:
         shape = Shape(positions, triangles[:, ::-1], down, attributes={f"uv:{NAME}": uv})
         return self._shop.place(new_mesh(self._shop, shape, [self._mirror], self._to_metres))
 
-    def paint(self, columns: range, rows: range) -> Floats | None:
+    def paint(self, columns: range, rows: range) -> tuple[View, Floats] | None:
         """Four linear, premultiplied planes of these texels, or None where no decal reaches."""
         view = self._projection.view(columns, rows)
         if not view:
@@ -110,4 +110,4 @@ class DecalStudio:
                 seen.append(self._shop.bake(sheet, size, "GLOSSY", _SAMPLES, "DIRECT"))
         black, white = seen
         black[..., 3] *= 1 - (white[..., :3] - black[..., :3]).mean(axis=2)
-        return planes_of(black.clip(0, 1))
+        return view, planes_of(black.clip(0, 1))
