@@ -95,16 +95,16 @@ def normal_trend(image: Floats, normals: Floats) -> Floats:
 
 def _noise(level: Floats, known: Bools) -> Floats:
     """Its deviation, from a difference that is blind to slopes and to most edges."""
-    whole = ~grown(~known)
+    whole, scale = ~grown(~known), blurred(level) + _TINY
     for _ in range(2):
         before, middle, after = _threes(level)
         level = (before + after - 2 * middle).T
-    ranked = np.sort(_blocks(np.where(whole, np.abs(level), np.inf), _NOISE_BLOCK), axis=2)
+    ranked = np.sort(_blocks(np.where(whole, np.abs(level) / scale, np.inf), _NOISE_BLOCK), axis=2)
     counts = np.isfinite(ranked).sum(axis=2, keepdims=True)
     medians = np.take_along_axis(ranked, counts // 2, axis=2)
     measured = counts >= _NOISE_BLOCK
     deviation = filled(np.where(measured, medians / 4, 0), measured[..., 0])[..., 0]
-    return enlarged(deviation, _NOISE_BLOCK, level.shape, (_NOISE_BLOCK - 1) / 2)
+    return scale * enlarged(deviation, _NOISE_BLOCK, level.shape, (_NOISE_BLOCK - 1) / 2)
 
 
 def _pairs(shape: tuple[int, ...], step: int) -> Iterator[tuple[_Window, _Window, float]]:

@@ -27,7 +27,7 @@ from .light import Receiver, Sun
 
 #: The colour attribute, and the material that shows it, of ground that has splat layers.
 LAYERS = "Curved World Layer Colour"
-_FARTHEST_PROP = 100  # times its own size, where it is hardly wider than the sun
+_FARTHEST = 100  # times its own size, where a thing is hardly wider than the sun
 _LOD_ERROR = 1e-3  # of the distance
 
 
@@ -158,9 +158,10 @@ class Scenery:
         bounds = np.array([chunk.logic_bounds for chunk in self.chunks])
         distances = self._distances(box, bounds.mean(axis=1), np.ptp(bounds, axis=1) / 2)
         levels = np.searchsorted(self.layout.tolerances[1:], distances * _LOD_ERROR)
-        for (lap, number), level in np.ndenumerate(levels):
+        reach = _FARTHEST * max(np.ptp(bounds[..., 2]), box[1, 2] - bounds[..., 2].min())
+        for lap, number in np.argwhere((distances <= reach) | bool(self.stack.kernels)):
             lods = self.chunks[number].lods
-            shape = Shape.of(lods[min(level, len(lods) - 1)])
+            shape = Shape.of(lods[min(levels[lap, number], len(lods) - 1)])
             shape = self.painted(shape, shape.positions[:, :2])
             yield replace(shape, positions=shape.positions + self.laps[lap]).warped(self.stack)
 
@@ -191,7 +192,7 @@ class Scenery:
         if not self.props:
             return
         middles, halves = self._prop_boxes
-        near = self._distances(box, middles, halves) <= 2 * _FARTHEST_PROP * halves.max(axis=1)
+        near = self._distances(box, middles, halves) <= 2 * _FARTHEST * halves.max(axis=1)
         laps, rows = np.nonzero(near)
         chosen = self.props.instances[rows]
         chosen.matrices[:, :, 3] += self.laps[laps]
