@@ -6,22 +6,20 @@ import math
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats
 from ..bakes.atlas.terrain import Painted, stitch_tiles, terrain_receiver
-from ..bakes.ground import Lattice
-from ..bakes.light import Receiver
 from ..bakes.surface import looks
 from ..bakes.surface.decals import decals_of
 from ..bakes.surface.encoding import packed, unpacked
 from ..bakes.surface.far_map import FarMap, Share
 from ..bakes.surface.filtering import planes_of
 from ..bakes.surface.freeform import paint_atlas, seen_from_above, spans_of
-from ..bakes.surface.heightfield import Painter, baked
+from ..bakes.surface.heightfield import Painter, baked, region_receiver
 from ..bakes.surface.patches import unit_planes
 from ..bakes.surface.projection import Projection
 from ..bakes.tiles import Image, Index, Region, TileGrid, cut_tiles
@@ -41,7 +39,7 @@ from .tile_files import TileFiles, automatic_density, light_density, tile_grid
 _FOLDER, _FAR_MAP = "surface", "surface/far_map.png"
 _USUAL_TEXELS, _MOST_TEXELS = 8192**2, 1 << 32  # in a zone
 _REGION = 1024  # texels a side
-_SAMPLES = 8  # of a material, in each texel
+_SAMPLES = 4  # of a material, in each texel of an atlas
 
 
 def _material_names(job: ZoneJob) -> list[str]:
@@ -84,7 +82,7 @@ def _look(job: ZoneJob, tiles: TileGrid) -> looks.Look | None:
             return None
     if isinstance(shown, str):
         return looks.coloured(shown, paint.colours.get(shown))
-    return looks.countryside(grid, zone.terrain.wraps, texel)
+    return looks.countryside(zone.terrain, texel)
 
 
 def _overlay(job: ZoneJob) -> Floats | None:
@@ -142,23 +140,6 @@ def _opened(job: ZoneJob, tiles: TileGrid) -> Iterator[_Bake]:
         yield _Bake(job, tiles, far_map, TileFiles(job, _FOLDER), look, studio, decal_studio)
 
 
-def _receiver(tiles: TileGrid, terrain: Heightfield, region: Region) -> Receiver:
-    """The region's ground with its holes closed, and no finer than its texels."""
-    layout, spans, lines = tiles.layout, (region.columns, region.rows), []
-    for axis, span in enumerate(spans):
-        start, stop = tiles.to_cells(axis, [span.start, span.stop]).round()
-        stride = 2 ** int(np.log2(max(layout.chunk_cells / tiles.sides[axis], 1)))
-        lines.append(np.append(np.arange(start, stop, stride), stop))
-    closed = replace(terrain, holes=np.broadcast_to(False, terrain.holes.shape))
-    lattice = Lattice(terrain, (lines[0], lines[1]))
-    uv = [
-        (tiles.to_texels(axis, lattice.cells[:, axis]) - span.start) / len(span)
-        for axis, span in enumerate(spans)
-    ]
-    triangles, size = Lattice(closed, lattice.lines).triangles(), (len(spans[0]), len(spans[1]))
-    return Receiver(lattice.positions(True), lattice.normals(), triangles, np.stack(uv, 1), size)
-
-
 def _bake_heightfield(bake: _Bake, terrain: Heightfield, progress: Progress) -> None:
     tiles, threads = bake.tiles, bake.job.settings.threads
     painter = Painter(tiles, Slopes(terrain), bake.far_map, threads)
@@ -171,8 +152,7 @@ def _bake_heightfield(bake: _Bake, terrain: Heightfield, progress: Progress) -> 
         nonlocal painted
         painted, look = regions.index(region), bake.look
         if not look:
-            colours = bake.studio.albedo(_receiver(tiles, terrain, region), _SAMPLES)[..., :3]
-            look = baked(region, np.ascontiguousarray(planes_of(colours)))
+            look = baked(region, bake.studio.albedo(region_receiver(tiles, terrain, region), 1))
         decals = bake.decals.paint(region.columns, region.rows) if bake.decals else None
         image, shares = painter.paint(region, look, decals and decals[1], step(0.1, 0.6))
         for share in shares:

@@ -145,6 +145,16 @@ def test_the_terrain_s_material_reads_its_uvs_colours_and_place(scene, tmp_path,
     assert far_at(built, xy) == pytest.approx(expected, abs=0.015)
 
 
+def test_a_material_s_sharp_edge_is_smoothed(scene, tmp_path):
+    made, surface = material("Step")
+    level(scene, np.zeros((17, 17)))[1].data.materials.append(made)
+    graph = Graph(made.node_tree)
+    x = graph.value("ShaderNodeSeparateXYZ", graph.value("ShaderNodeNewGeometry"))
+    graph.tree.links.new(graph.math("GREATER_THAN", x, 8.5), surface.inputs["Base Color"])
+    seen = albedo_at(build(tmp_path, surface_density=1), [(7.5, 4), (8.5, 4), (9.5, 4)])
+    assert seen[:, 0] == pytest.approx([0, 0.5, 1], abs=0.03)
+
+
 @pytest.mark.parametrize("is_float", [False, True])
 def test_the_zone_s_unsaved_overlay_counts(scene, tmp_path, is_float):
     zone, ground = level(scene)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...arrays import Floats
 from ...parallel import Progress, map_threads
+from ...terrain.heightfield import Heightfield
 from ...terrain.normals import Slopes
 from ..filtering import filled
+from ..ground import Lattice
+from ..light import Receiver
 from ..tiles import Image, Region, TileGrid
 from .encoding import packed
 from .far_map import FarMap, Share
@@ -21,8 +24,33 @@ _BAND = 1 << 16  # texels, whose planes stay in the processor's cache
 _MARGIN = 8  # texels beyond a band from which its holes are filled
 
 
-def baked(region: Region, colours: Floats) -> Look:
-    """The look of a region whose `colours` are known. Beyond it, those of its edge go on."""
+def region_receiver(tiles: TileGrid, terrain: Heightfield, region: Region) -> Receiver:
+    """The region's ground with its holes closed, over 2 × 2 pixels for each of its texels.
+
+    Cycles keeps a pixel's samples inside one triangle, so more of them would not smooth an edge.
+    """
+    layout, spans, lines = tiles.layout, (region.columns, region.rows), []
+    for axis, span in enumerate(spans):
+        start, stop = tiles.to_cells(axis, [span.start, span.stop]).round()
+        stride = 2 ** int(np.log2(max(layout.chunk_cells / tiles.sides[axis], 1)))
+        lines.append(np.append(np.arange(start, stop, stride), stop))
+    closed = replace(terrain, holes=np.broadcast_to(False, terrain.holes.shape))
+    lattice = Lattice(terrain, (lines[0], lines[1]))
+    uv = [
+        (tiles.to_texels(axis, lattice.cells[:, axis]) - span.start) / len(span)
+        for axis, span in enumerate(spans)
+    ]
+    triangles, size = (
+        Lattice(closed, lattice.lines).triangles(),
+        (2 * len(spans[0]), 2 * len(spans[1])),
+    )
+    return Receiver(lattice.positions(True), lattice.normals(), triangles, np.stack(uv, 1), size)
+
+
+def baked(region: Region, pixels: Floats) -> Look:
+    """The look of a region, from RGBA over its receiver. Beyond it, its edge's colours go on."""
+    sums = planes_of(pixels[::2, ::2] + pixels[::2, 1::2] + pixels[1::2, ::2] + pixels[1::2, 1::2])
+    colours = np.ascontiguousarray(sums[:3] / np.maximum(sums[3], 1))
 
     def look(patch: Patch) -> Floats:
         assert isinstance(patch, Block)

@@ -8,7 +8,8 @@ import numpy as np
 
 from ...arrays import Floats
 from ...authoring.landscapes import ramp
-from ...terrain.heightfield import Grid
+from ...level import Terrain
+from ...terrain.heightfield import Grid, Heightfield
 from ...terrain.paint import Layer, Picture
 from ...terrain.splat import shares
 from .filtering import Taps, filtered, image_of, planes_of, stretching
@@ -17,10 +18,12 @@ from .patches import Patch
 Look = Callable[[Patch], Floats]
 
 _PIXELS_A_TEXEL = 4  # that a texture is shrunk to before it is blurred
-_MEADOW = (0.085, 0.19, 0.04), (0.17, 0.27, 0.06)
-#: Each covers the last as 1 − the normal's Z goes through its range.
-_SLOPES = ((0.20, 0.19, 0.08), 0.05, 0.16), ((0.23, 0.21, 0.19), 0.15, 0.26)
-_PATCHES = 700.0  # metres after which the default look's patches repeat
+_LOWLAND, _EARTH, _ROCK = (0.06, 0.16, 0.04), (0.2, 0.17, 0.08), (0.23, 0.21, 0.19)
+#: Each covers the last over its range: of the share of the relief, and of 1 − the normal's Z.
+_HEIGHTS = ((0.14, 0.25, 0.055), -0.1, 0.5), ((0.27, 0.26, 0.11), 0.5, 1.0)
+_SLOPES = (_EARTH, 0.05, 0.16), (_ROCK, 0.15, 0.26)
+_PATCHES = 3000.0  # metres after which the default look's patches repeat
+_BAND = 20.0  # metres of height
 
 
 def _plane(colour: Sequence[float]) -> Floats:
@@ -87,23 +90,28 @@ def coloured(name: str, picture: Picture | None) -> Look:
     return lambda patch: (patch.of(picture) if picture else patch.attributes[f"colour:{name}"])[:3]
 
 
-def countryside(grid: Grid, wraps: tuple[bool, bool], texel: float) -> Look:
-    """Patchy meadows, which give way to earth and then rock as the ground steepens."""
-    side, rng = 256, np.random.default_rng(0)
+def countryside(terrain: Terrain, texel: float) -> Look:
+    """Patchy grass that dries out with height, and gives way to earth and rock on slopes."""
+    grid, side, rng = terrain.grid, 512, np.random.default_rng(0)
     waves = np.hypot(np.fft.fftfreq(side)[:, None], np.fft.rfftfreq(side)) * side
     phases = np.exp(1j * math.tau * rng.random(waves.shape))
-    noise = np.fft.irfft2(phases * (waves > 0) * np.exp(-waves / 80) / np.maximum(waves, 4) ** 1.3)
-    noise = (0.5 + 0.22 * noise / noise.std()).clip(0, 1).astype(np.float32)[..., None]
-    tiling = fitted_tiling(grid, wraps, min(_PATCHES, 2 * max(grid.size)))
+    noise = np.fft.irfft2(phases * (waves > 0) * np.exp(-waves / 200) / np.maximum(waves, 6) ** 1.1)
+    noise = (0.5 + 0.2 * noise / noise.std()).clip(0, 1).astype(np.float32)[..., None]
+    tiling = fitted_tiling(grid, terrain.wraps, min(_PATCHES, 4 * max(grid.size)))
     patches = repeating(noise, grid, tiling, texel)
-    dark, light = map(_plane, _MEADOW)
+    heights = terrain.heights if isinstance(terrain, Heightfield) else terrain.used_positions[:, 2]
+    # Rounded, so that a small edit does not recolour the whole zone.
+    low, high = (_BAND * round(float(end) / _BAND) for end in (heights.min(), heights.max()))
+    relief = max(high - low, 3 * _BAND)
 
     def look(patch: Patch) -> Floats:
         chance = patch.of(patches, True)[0]
-        colours = dark + (light - dark) * chance
+        rise = (patch.heights - low) / relief + 0.4 * (chance - 0.5)
         steepness = (1 - patch.normals[2]) * (0.6 + 0.8 * chance)
-        for colour, start, stop in _SLOPES:
-            colours += (_plane(colour) - colours) * ramp(steepness, start, stop)
-        return colours
+        colours = plain(_LOWLAND)(patch)
+        for measure, covers in ((rise, _HEIGHTS), (steepness, _SLOPES)):
+            for colour, start, stop in covers:
+                colours += (_plane(colour) - colours) * ramp(measure, start, stop)
+        return colours * (0.8 + 0.4 * chance)
 
     return look

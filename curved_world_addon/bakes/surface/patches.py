@@ -51,6 +51,11 @@ class Block:
             taps.append(Taps.box(middles, self._widths[axis] * abs(step) * size, size, repeats))
         return filtered(planes_of(picture.pixels), *taps)
 
+    @property
+    def heights(self) -> Floats:
+        """(rows, columns)"""
+        return self.of(Picture.over(self._terrain.grid, self._terrain.heights[..., None]))[0]
+
     def ground(self) -> Floats:
         """(rows, columns): 1 where at least half of a texel is ground, and else 0."""
         (columns, across), (rows, along) = (Taps.between(*ends).cropped() for ends in self._ends)
@@ -85,7 +90,11 @@ class Points:
     normals: Floats
     attributes: Mapping[str, Floats]
 
-    @cached_property
+    @property
+    def heights(self) -> Floats:
+        return np.asarray(self.positions[2])
+
+    @property
     def shape(self) -> tuple[int, ...]:
         return self.positions.shape[1:]
 
