@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from ..arrays import Floats
 from ..errors import InputError
 from ..settings import Settings
+from .atlas import PropLight, terrain_tile_problems
 from .container import decoding
 from .exr import read_exr
 from .light_coding import RGBM_POWER, RGBM_RANGE, from_rgbm
@@ -74,6 +75,10 @@ def read_lightmap(path: Path) -> Floats:
     return from_rgbm(texels)
 
 
+def _reader(name: str) -> Callable[[Path], Any]:
+    return read_png if name in (OCCLUSION, SHADOW_MASK) else read_lightmap
+
+
 class ZoneLight:
     """The record "lightmaps". The tiles are in each chunk's `textures`."""
 
@@ -88,8 +93,8 @@ class ZoneLight:
             Sun(tuple(sun["direction"]), tuple(sun["irradiance"]), float(sun["angle"]))
             for sun in record["suns"]
         ]
-        #: The record of the props' and a mesh terrain's atlases, or None.
-        self.atlas: Record | None = record["atlas"]
+        #: Where each static prop instance's light is, or None if none has texels.
+        self.props = PropLight(folder, record["atlas"], zone) if record["atlas"] else None
         self.probes = ZoneProbes(folder, record["probes"], zone) if record["probes"] else None
 
     def probe(self, points: ArrayLike, normals: ArrayLike) -> Floats:
@@ -120,6 +125,7 @@ class ZoneLight:
         """Reads all its files, and says how they break the promises, for `verify`."""
         found = list(self.probes.problems()) if self.probes else []
         for name in self.tiles:
-            read = read_png if name in (OCCLUSION, SHADOW_MASK) else read_lightmap
-            found += tile_problems(self._zone, name, read)
-        return found
+            found += tile_problems(self._zone, name, _reader(name))
+            if self._zone.is_freeform:
+                found += terrain_tile_problems(self._zone, name, _reader(name))
+        return found + list(self.props.problems(_reader) if self.props else ())

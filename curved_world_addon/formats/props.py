@@ -98,13 +98,13 @@ class PropChunk:
         #: (2, 3) minimum and maximum.
         self.logic_bounds = np.array(record["logic_bounds"], float).reshape(2, 3)
         self.warped_bounds = np.array(record["warped_bounds"], float).reshape(2, 3)
-        self._owner, self._section = owner, int(record["section"])
+        self._owner, self.section = owner, int(record["section"])
 
     def read_batches(self) -> list[StoredBatch]:
         file, count = self._owner.container, self.count
 
         def read(tag: bytes, kind: Any, *shape: int) -> Any:
-            return np.frombuffer(file.read((tag, self._section)), kind).reshape(shape)
+            return np.frombuffer(file.read((tag, self.section)), kind).reshape(shape)
 
         with decoding(file.path):
             table, matrices = (
@@ -113,9 +113,9 @@ class PropChunk:
             )
             shares = read(tags.BOXES, np.uint8, count, 2, 3) / tags.BOX_STEPS
             anchors, markers = matrices[:, :, 3], np.full(count, -1)
-            if (tags.ANCHORS, self._section) in file:
+            if (tags.ANCHORS, self.section) in file:
                 anchors = read(tags.ANCHORS, "<f4", count, 3)
-            if (tags.LINKS, self._section) in file:
+            if (tags.LINKS, self.section) in file:
                 markers = read(tags.LINKS, "<i4", count)
             if table["count"].sum() != count or not table["count"].all():
                 raise ValueError("a chunk's batches do not add up to its instances")

@@ -10,6 +10,7 @@ from ..formats.container import table_checksum
 from ..formats.manifest import Record, files_in, fingerprint, path_in
 from ..level import ZoneSource
 from ..parallel import Progress
+from ..props.lighting import LitProps
 from ..settings import Settings
 from ..terrain.freeform.meshes import FreeformChunk
 from ..terrain.meshes import ChunkMeshes, Layout
@@ -33,6 +34,8 @@ class ZoneJob:
     record: Record = field(default_factory=dict)
     #: From the chunks stage on. They are in the order of `record["chunks"]`.
     chunks: Sequence[ChunkMeshes | FreeformChunk] = ()
+    #: From the props stage on, in a zone that has any.
+    lit_props: LitProps | None = None
 
     def add_file(self, name: str, data: bytes) -> Record:
         """Stages a file of the zone, and gives its record. Safe on several threads."""

@@ -15,6 +15,7 @@ from ..formats.mesh import pack_mesh
 from ..parallel import Progress, map_threads, part_of
 from ..props.bending import bend_props, greatest_scale
 from ..props.fitting import refuse_prop_folds, roam_props, trim_props
+from ..props.lighting import LitProps, texel_budget, unwrap_props
 from ..props.listing import list_batches
 from ..props.merging import merge_props
 from ..props.model import Materials, Props, Surface
@@ -23,6 +24,7 @@ from ..terrain.freeform.subdivision import quantise
 from ..terrain.meshes import outward
 from ..terrain.roaming import local_part
 from .job import ZoneJob
+from .tile_files import light_density
 
 _COARSEST_STEP = 2.5e-4  # metres, in the largest instance of a mesh
 _SAG_SHARE = 0.95  # of the tolerance; rounding has the rest
@@ -111,12 +113,17 @@ def write_props(job: ZoneJob, progress: Progress) -> None:
     if not job.zone.props:
         return
     props, boxes = _fitted(job, job.zone.props)
+    density = light_density(job)
+    budget = texel_budget(math.prod(job.layout.grid.size) * density**2)
+    props, unwrappings, density = unwrap_props(props, density, budget, job.settings.threads)
     progress(0.3)
     meshes = _pack_meshes(job, props, part_of(progress, 0.3, 0.7))
     placed, batches = _placed(job, props, boxes), list_batches(props, job.layout, boxes[0])
+    by_chunk = [list(some) for _, some in groupby(batches, lambda batch: batch.chunk)]
+    job.lit_props = LitProps(props, by_chunk, unwrappings, density, budget)
     chunks = map_threads(
         lambda some: sections.pack_chunk(placed, some),
-        [list(some) for _, some in groupby(batches, lambda batch: batch.chunk)],
+        by_chunk,
         job.settings.threads,
         part_of(progress, 0.8, 1),
     )

@@ -151,10 +151,13 @@ def _clashes(ends: Floats, faces: Ints, charts: Ints) -> tuple[Ints, Ints, Float
     a, b = run % len(keys), since[run] + place
 
     x, y, rise = middles.take(b, axis=1) - middles.take(a, axis=1)
-    (ax, ay), (bx, by), gap = steps[:2].take(a, axis=1), steps[:2].take(b, axis=1), np.hypot(x, y)
-    inside = np.abs(ax * by - ay * bx) * 0.499
-    crossing = (np.abs(x * ay - y * ax) < inside) & (np.abs(x * by - y * bx) < inside)
-    crossing &= inside > 1e-3 * piece**2  # or they are in line, but for rounding
+    (ax, ay, az), (bx, by, bz), gap = steps.take(a, axis=1), steps.take(b, axis=1), np.hypot(x, y)
+    turn = ax * by - ay * bx
+    turn[np.abs(turn) < 1e-3 * np.hypot(ax, ay) * np.hypot(bx, by) + 1e-12] = np.nan  # in line
+    on_a, on_b = (x * by - y * bx) / turn, (x * ay - y * ax) / turn
+    # Neighbours along a rim meet at their ends too, but at one depth.
+    is_apart = np.abs(rise + on_b * bz - on_a * az) > 1e-3
+    crossing = np.maximum(np.abs(on_a), np.abs(on_b)) < np.where(is_apart, 0.501, 0.49)
     stepped = np.abs(rise) > _STEEPEST * gap + np.where(gap < 1e-3, 1e-2, 0.25)
     found = (crossing | stepped) & (face[a] != face[b])
     lower, upper = np.where(rise[found] > 0, [a[found], b[found]], [b[found], a[found]])

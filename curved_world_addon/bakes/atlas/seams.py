@@ -52,7 +52,7 @@ def find_rim(
     return Rim(corners.reshape(-1, 2)[ends.T], *keys, size)
 
 
-def _pairs(keys: Ints) -> Ints:
+def equal_pairs(keys: Ints) -> Ints:
     """(2, n): each item that has an equal one before it, and that one."""
     order = np.argsort(keys, kind="stable")
     later = np.flatnonzero(~run_starts(keys[order]))
@@ -81,14 +81,14 @@ def stitch(rims: Sequence[Rim], images: Sequence[Floats], baked: Sequence[Bools]
         return firsts[image][..., None] + at[..., 1] * size[..., 0] + at[..., 0]
 
     lattices = np.concatenate([rim.lattices for rim in rims])
-    points, image = along(_pairs(lattices))
+    points, image = along(equal_pairs(lattices))
     # What the first mipmap filters, which holds what the image itself does.
     corner = (points[0] - 1) // 2 * 2
     blocks = np.array([corner, corner + np.rint(points[1] - points[0])])
     fresh = distinct(*blocks.astype(int).transpose(0, 2, 1).reshape(4, -1), *image)[0]
     same = texels(blocks[:, fresh], image[:, fresh], _BLOCK).reshape(2, -1)
 
-    pairs = _pairs(np.concatenate([rim.shadings for rim in rims]))
+    pairs = equal_pairs(np.concatenate([rim.shadings for rim in rims]))
     points, image = along(pairs[:, lattices[pairs[0]] != lattices[pairs[1]]])
     corner, share = np.divmod(points - 0.5, 1)
     taps = np.concatenate(texels(corner, image, _SQUARE), axis=1)

@@ -20,7 +20,7 @@ from ..light import Receiver
 from ..tiles import MOST_TEXELS_A_SIDE, Index
 from .packing import label_rectangles
 from .seams import Rim, find_rim, stitch
-from .texels import labels_at, padded, seeded
+from .texels import padded, seeded, values_at
 
 #: An image (rows, columns, channels), and the texels of it that hold a value.
 Painted = tuple[Floats, Bools]
@@ -67,7 +67,7 @@ def terrain_rim(chunk: FreeformChunk, wraps: tuple[bool, bool], labels: Ints) ->
     for axis in np.flatnonzero(wraps).tolist():
         vertices[..., axis] %= lod.layout.grid.cells[axis] * steps_per_cell(lod.coding, lod.layout)
     corners = lod.attributes[TEXEL.name][lod.triangles] * (columns / lod.atlas.size[0])
-    directions = lod.atlas.directions[labels_at(labels, corners[:, 0])]
+    directions = lod.atlas.directions[values_at(labels, corners[:, 0])]
     places, normals = vertices[..., POSITION], vertices[..., NORMAL]
     return find_rim(places, normals, corners, directions, (columns, rows))
 

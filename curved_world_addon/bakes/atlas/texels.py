@@ -4,6 +4,8 @@ import numpy as np
 
 from ...arrays import Bools, Floats, Ints
 from ...terrain.freeform.indexing import runs
+from ..tiles import Image
+from .packing import extents
 
 # Off the centres by a hair, so that an edge through them gives each to exactly one side.
 _CENTRE = np.array([0.5 + 1.1e-6, 0.5 + 2.9e-6])
@@ -39,10 +41,10 @@ def overlap_share(corners: Floats, size: tuple[int, int]) -> float:
     return float((counts > 1).sum() / max(np.count_nonzero(counts), 1))
 
 
-def labels_at(labels: Ints, points: Floats) -> Ints:
+def values_at(image: Image, points: Floats) -> Image:
     """Those of the texels that hold `points` (..., 2)."""
-    at = np.clip(points.astype(int), 0, np.array(labels.shape[::-1]) - 1)
-    return labels[at[..., 1], at[..., 0]]
+    at = np.clip(points.astype(int), 0, np.array(image.shape[1::-1]) - 1)
+    return image[at[..., 1], at[..., 0]]
 
 
 def around(points: Floats) -> Floats:
@@ -51,12 +53,23 @@ def around(points: Floats) -> Floats:
 
 
 def seeded(corners: Floats, labels: Ints) -> Floats:
-    """The triangles (m, 3, 2), with the largest moved onto a texel in any chart that has none."""
-    charts = labels_at(labels, corners.mean(axis=1))
-    reached = charts[rasterise(corners, (labels.shape[1], labels.shape[0]))[0]]
+    """The triangles (m, 3, 2), moved so that each chart holds the middle of some texel.
+
+    A chart between two lines of middles is drawn out over the nearer. If one still holds none, its
+    largest triangle stands for it.
+    """
+    charts, moved = values_at(labels, corners.mean(axis=1)), corners.copy()
+    low, high = extents(corners.reshape(-1, 2), charts.repeat(3))
+    between = np.floor(low - 0.49) >= np.floor(high - 0.51)
+    face, axis = np.nonzero(between[charts])
+    start, stop = (ends[charts[face], axis, None] for ends in (low, high))
+    shares = (corners[face, :, axis] - start) / np.maximum(stop - start, 1e-9)
+    moved[face, :, axis] = np.floor((start + stop) / 2) + 0.1 + 0.8 * shares
+
+    reached = charts[rasterise(moved, (labels.shape[1], labels.shape[0]))[0]]
     bare = np.flatnonzero(~np.isin(charts, reached, kind="table"))
     bare = bare[np.argsort(-np.abs(texel_areas(corners[bare])), kind="stable")]
-    chosen, moved = bare[np.unique(charts[bare], return_index=True)[1]], corners.copy()
+    chosen = bare[np.unique(charts[bare], return_index=True)[1]]
     moved[chosen] = around(corners[chosen].mean(axis=1))
     return moved
 

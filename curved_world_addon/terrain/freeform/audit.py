@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import Floats, Ints
 from ...bakes.atlas.packing import ALIGNMENT, label_rectangles
-from ...bakes.atlas.texels import labels_at, overlap_share
+from ...bakes.atlas.texels import overlap_share, values_at
 from ...bakes.tiles import MOST_TEXELS_A_SIDE
 from ...level import Following
 from ...parallel import map_threads
@@ -94,7 +94,7 @@ def _check_charts(lod: MeshLod, finest: MeshLod) -> Iterator[str]:
     texels, atlas = lod.attributes[TEXEL.name], lod.atlas
     if max(atlas.size) > MOST_TEXELS_A_SIDE:  # it cannot have been baked
         return
-    charts = labels_at(label_rectangles(atlas.rectangles, atlas.size), texels)
+    charts = values_at(label_rectangles(atlas.rectangles, atlas.size), texels)
     corner, size = np.split(atlas.rectangles[charts], 2, axis=1)
     margins = np.minimum(texels - corner, corner + size - texels)
     if margins.min() < ALIGNMENT / 2 or np.ptp(charts[lod.triangles], axis=1).any():

@@ -261,7 +261,8 @@ def test_tiny_and_huge_meshes(size, tolerance):
     terrain = replace(terrain, positions=terrain.positions + (5000.3, -7000.7, 900))
     chunks = built(terrain, FLAT, tolerance=tolerance, lod_count=2)
     assert_within_errors(terrain, FLAT, chunks, longest=np.inf)
-    assert np.concatenate([c.lods[0].tile_uv for c in chunks]).max() == 1
+    uv = np.concatenate([c.lods[0].tile_uv for c in chunks])
+    assert 0 < uv.min() < 0.5 < uv.max() < 1
 
 
 def voxel_caves(rng):
