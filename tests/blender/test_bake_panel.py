@@ -15,6 +15,7 @@ from curved_world_addon import api
 from curved_world_addon.blender import snapshot
 from curved_world_addon.blender.scene import open_blend, read_level
 from curved_world_addon.blender.viewport import watch
+from curved_world_addon.cli import main
 from curved_world_addon.formats.light import read_lightmap
 from curved_world_addon.formats.png import read_png, write_png
 from curved_world_addon.guides.exported import ExportView
@@ -60,6 +61,18 @@ def test_a_build_takes_the_ticked_stages_files_beside_the_level_and_unsaved_stro
     assert far_map[0, 0, :3].tolist() == [255, 0, 0]
     assert far_map[-1, 0, 1] > far_map[-1, 0, 0]  # grass
     assert terrain.far_overlay.is_dirty
+
+
+def test_a_file_of_settings_names_images_beside_itself(scene, tmp_path):
+    (tmp_path / "flat.r16").write_bytes(bytes(2 * 9 * 9))
+    (tmp_path / "art").mkdir()
+    (tmp_path / "art" / "red.png").write_bytes(write_png(np.full((4, 4, 3), (255, 0, 0), np.uint8)))
+    config = tmp_path / "art" / "build.toml"
+    config.write_text('lightmap_image = "red.png"\nfar_overlay = "red.png"\nprobe_spacing = 0')
+    flags = ["--config", config, "--out", tmp_path / "world", "--only", "lightmaps,surface"]
+    assert main(list(map(str, ["build", tmp_path / "flat.r16", *flags]))) == 0
+    [zone] = api.open_world(tmp_path / "world").zones
+    assert (zone.light.source, zone.surface.has_overlay) == ("image", True)
 
 
 def test_the_overlay_starts_clear_and_is_saved_with_the_file(scene, tmp_path):

@@ -41,7 +41,7 @@ class _Zone:
 
 def _read_mesh(piece: Piece) -> Mesh:
     arrays = piece.read()
-    kinds = (np.float32, np.int32, np.float32, np.float32)
+    kinds: Any = (np.float32, np.int32, np.float32, np.float32)
     return Mesh(
         piece.level,
         1 - 0.1 * (sum(piece.node) % 2),
