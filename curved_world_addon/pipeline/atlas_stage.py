@@ -101,8 +101,8 @@ def _tell(job: ZoneJob, lit: LitProps, multiples: Ints) -> None:
     for multiple, outcome in ((PLAIN, "one value each"), (UNLIT, "no texels, and need the probes")):
         if len(own := kinds[is_drawn[kinds] & (multiples == multiple)]):
             job.note(
-                f"Past the lightmaps' budget for props, {len(own):,} static instances, such as those "
-                f'of "{lit.props.props[np.bincount(own).argmax()].name}", get {outcome}.'
+                f"Past the lightmaps' budget for props, {len(own):,} static instances, such as "
+                f'those of "{lit.props.props[np.bincount(own).argmax()].name}", get {outcome}.'
             )
 
 

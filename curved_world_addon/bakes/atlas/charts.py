@@ -4,7 +4,8 @@ A chart's UV is its position with one axis dropped. So it is linear, any triangl
 vertices has the same map, and charts of one direction share a lattice of texels.
 
 All faces of a chart turn the same way in that view, so it can overlap itself only where its rim
-meets its rim. There the lower part is split off, over a square that grows until nothing meets.
+meets its rim, or winds round a point. There the lower part is split off, over a square that grows
+until nothing does.
 """
 
 from itertools import count, product
@@ -72,7 +73,9 @@ def find_charts(corners: Floats, twins: Ints, directions: Ints, pinned: Bools) -
         face, side = np.nonzero((others < 0) | (charts[others // 3] != charts[faces, None]))
         face = faces[face]
         ends = corners[face[:, None], (side[:, None] + [0, 1]) % 3]
-        lower, upper, places = _clashes(project(ends, directions[face]), face, charts[face])
+        meeting = _clashes(project(ends, directions[face]), face, charts[face])
+        winding = _pleats(corners, twins, charts, directions, face * 3 + side)
+        lower, upper, places = map(np.concatenate, zip(meeting, winding, strict=True))
         if not len(places):
             break
         faces = np.flatnonzero(np.isin(charts, charts[lower], kind="table"))
@@ -162,6 +165,28 @@ def _clashes(ends: Floats, faces: Ints, charts: Ints) -> tuple[Ints, Ints, Float
     found = (crossing | stepped) & (face[a] != face[b])
     lower, upper = np.where(rise[found] > 0, [a[found], b[found]], [b[found], a[found]])
     return face[lower], face[upper], (middles[:, lower] + middles[:, upper]).T / 2
+
+
+def _pleats(
+    corners: Floats, twins: Ints, charts: Ints, directions: Ints, rim: Ints
+) -> tuple[Ints, Ints, Floats]:
+    """As `_clashes`, where a chart goes more than once round the start of a `rim` edge."""
+    at, last, angles, going = rim, rim // 3, np.zeros(len(rim)), np.arange(len(rim))
+    while len(going):
+        face, side = np.divmod(at, 3)
+        fan = corners[face[:, None], (side[:, None] + np.arange(3)) % 3]
+        (ax, ay, _), (bx, by, _) = project(fan[:, 1:] - fan[:, :1], directions[face]).transpose(
+            1, 2, 0
+        )
+        angles[going] += np.arctan2(np.abs(ax * by - ay * bx), ax * bx + ay * by)
+        last[going], at = face, twins[face * 3 + (side + 2) % 3]
+        onward = (at >= 0) & (charts[at // 3] == charts[face])
+        going, at = going[onward], at[onward]
+    wound = (angles > 2 * np.pi + 1e-2) & (last != rim // 3)
+    faces, seen_from = np.array([rim[wound] // 3, last[wound]]), directions[last[wound]]
+    first, second = (project(corners[own], seen_from)[..., 2].sum(axis=1) for own in faces)
+    lower, upper = np.where(first < second, faces, faces[::-1])
+    return lower, upper, project(corners[faces[0], rim[wound] % 3, None], seen_from)[:, 0]
 
 
 def _beneath(points: Floats, charts: Ints, places: Floats, of: Ints, square: float) -> Bools:

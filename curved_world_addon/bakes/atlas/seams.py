@@ -121,9 +121,9 @@ def _relaxed(values: Floats, taps: Ints, weights: Floats, freedom: Floats) -> Fl
         return values
     moving, taps = np.unique(taps, return_inverse=True)
     taps, own = taps.reshape(-1, 8), values[moving].astype(np.float32)
-    loads = np.bincount(taps.ravel(), np.abs(weights).ravel()) + 1e-9
+    loads = np.bincount(taps.ravel(), np.abs(weights).ravel())
     gains = weights * freedom[moving][taps]
-    gains /= (gains * weights * np.maximum(loads[taps], 1)).sum(axis=1, keepdims=True)
+    gains /= (np.abs(gains) * loads[taps]).sum(axis=1, keepdims=True)
     low, high, near = own.copy(), own.copy(), own[taps]
     least, most = near.min(axis=1), near.max(axis=1)
     for column in taps.T:
