@@ -147,12 +147,13 @@ def test_the_terrain_s_material_reads_its_uvs_colours_and_place(scene, tmp_path,
 
 def test_a_material_s_sharp_edge_is_smoothed(scene, tmp_path):
     made, surface = material("Step")
+    surface.inputs["Specular IOR Level"].default_value = 0
     level(scene, np.zeros((17, 17)))[1].data.materials.append(made)
     graph = Graph(made.node_tree)
     x = graph.value("ShaderNodeSeparateXYZ", graph.value("ShaderNodeNewGeometry"))
     graph.tree.links.new(graph.math("GREATER_THAN", x, 8.5), surface.inputs["Base Color"])
     seen = albedo_at(build(tmp_path, surface_density=1), [(7.5, 4), (8.5, 4), (9.5, 4)])
-    assert seen[:, 0] == pytest.approx([0, 0.5, 1], abs=0.03)
+    assert seen[:, 0] == pytest.approx([0, 0.5, 1], abs=0.01)
 
 
 @pytest.mark.parametrize("is_float", [False, True])

@@ -64,8 +64,8 @@ class FarMap:
             if overlay is not None:
                 sizes = zip(overlay.shape[1::-1], self.size, self._tiles.wraps, strict=True)
                 across, along = (stretching(*axis) for axis in sizes)
-                read, along = Taps(along.pixels[:, rows], along.weights[:, rows]).cropped()
-                band = laid_over(filtered(planes_of(overlay[read]), across, along), band)
+                along = Taps(along.pixels[:, rows], along.weights[:, rows])
+                band = laid_over(filtered(planes_of(overlay), across, along), band)
             yield image_of(srgb_bytes(band))
 
     def finish(self, overlay: Floats | None) -> Bytes:

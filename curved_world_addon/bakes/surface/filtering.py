@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Floats, Ints
+from ..tiles import Image
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,10 @@ class Taps:
         return total
 
 
-def filtered(planes: Floats, across: Taps, along: Taps) -> Floats:
-    (west, east), (south, north) = ((t.pixels.min(), t.pixels.max() + 1) for t in (across, along))
-    part = np.ascontiguousarray(planes[:, south:north, west:east])
-    part = Taps(along.pixels - south, along.weights).along(1, part)
+def filtered(planes: Image, across: Taps, along: Taps) -> Floats:
+    """Only the rows that it reads are copied, also where they are at both ends of a loop."""
+    (rows, along), west, east = along.cropped(), across.pixels.min(), across.pixels.max() + 1
+    part = along.along(1, np.ascontiguousarray(planes[:, rows, west:east]))
     return Taps(across.pixels - west, across.weights).along(0, part)
 
 
@@ -63,7 +64,7 @@ def planes_of(image: Floats) -> Floats:
     return np.moveaxis(image, -1, 0)
 
 
-def image_of(planes: Floats) -> Floats:
+def image_of(planes: Image) -> Image:
     return np.moveaxis(planes, 0, -1)
 
 

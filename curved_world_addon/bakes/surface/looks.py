@@ -67,7 +67,7 @@ def layered(layers: Sequence[Layer], textures: Sequence[Picture | None], texel: 
     masks = [layer.weights and _shrunk(layer.weights, texel, 2, False)[0] for layer in layers]
 
     def look(patch: Patch) -> Floats:
-        painted: list[Floats | None] = [mask and patch.of(mask)[0, ..., None] for mask in masks]
+        painted = [patch.of(mask)[0, ..., None] if mask else None for mask in masks]
         if "splat" in patch.attributes:
             painted = list(patch.attributes["splat"][..., None].clip(0))
         total = np.zeros((3, *patch.shape), np.float32)
