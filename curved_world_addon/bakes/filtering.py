@@ -93,18 +93,24 @@ def normal_trend(image: Floats, normals: Floats) -> Floats:
     return enlarged(trend.clip(-2, 2), _TREND_BLOCK, image.shape, (_TREND_BLOCK - 1) / 2)
 
 
+def _typical(values: Floats, known: Bools) -> Floats:
+    """The median of those that are `known` round each texel."""
+    ranked = np.sort(_blocks(np.where(known, values, np.inf), _NOISE_BLOCK), axis=2)
+    counts = np.isfinite(ranked).sum(axis=2, keepdims=True)
+    medians, measured = np.take_along_axis(ranked, counts // 2, axis=2), counts >= _NOISE_BLOCK
+    blocks = filled(np.where(measured, medians, 0), measured[..., 0])[..., 0]
+    return enlarged(blocks, _NOISE_BLOCK, values.shape, (_NOISE_BLOCK - 1) / 2)
+
+
 def _noise(level: Floats, known: Bools) -> Floats:
     """Its deviation, from a difference that is blind to slopes and to most edges."""
     whole, scale = ~grown(~known), blurred(level) + _TINY
     for _ in range(2):
         before, middle, after = _threes(level)
         level = (before + after - 2 * middle).T
-    ranked = np.sort(_blocks(np.where(whole, np.abs(level) / scale, np.inf), _NOISE_BLOCK), axis=2)
-    counts = np.isfinite(ranked).sum(axis=2, keepdims=True)
-    medians = np.take_along_axis(ranked, counts // 2, axis=2)
-    measured = counts >= _NOISE_BLOCK
-    deviation = filled(np.where(measured, medians / 4, 0), measured[..., 0])[..., 0]
-    return scale * enlarged(deviation, _NOISE_BLOCK, level.shape, (_NOISE_BLOCK - 1) / 2)
+    deviation = np.abs(level) / 4  # its median is four times the noise's deviation
+    # Also as a share of the light, so that a dim place does not take a bright neighbour's noise.
+    return np.minimum(_typical(deviation, whole), _typical(deviation / scale, whole) * scale)
 
 
 def _pairs(shape: tuple[int, ...], step: int) -> Iterator[tuple[_Window, _Window, float]]:
@@ -124,13 +130,14 @@ def denoised(
     normals: Floats,
     trend: Floats | None = None,
     places: Floats | None = None,
+    strength: float = 1,
 ) -> Floats:
     """Only `known` texels are read or changed.
 
     `trend` is from `normal_trend`. `places` are positions in texel lengths, for an atlas, where
-    neighbouring texels may lie far apart.
+    neighbouring texels may lie far apart. `strength` scales what counts as noise.
     """
-    noise = _noise(brightness(image), known)
+    noise = _noise(brightness(image), known) * strength
     for step, tolerance in ((1, 4.0), (2, 1.2)):
         level, change = brightness(image), np.zeros_like(image)
         total = np.ones(known.shape, np.float32)

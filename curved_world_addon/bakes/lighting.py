@@ -122,11 +122,6 @@ class Lighting:
             progress((call + 1) / calls)
         return image[..., :3], image[..., 3] > 0
 
-    def _fully(self, wanted: Bools, subject: Subject, samples: int, progress: Progress) -> Floats:
-        image, known = self._traced(self.receiver, wanted, subject, samples, progress)
-        image = denoised(image, known, self.texels.normals, places=self.texels.places)
-        return filled(image, known) if (wanted & ~known).any() else image
-
     def _glimpse(self, sun: Sun, progress: Progress) -> tuple[Bools, Bools]:
         """The texels that are wholly in the sun, and those that may be partly."""
         texels = self.texels
@@ -162,14 +157,17 @@ class Lighting:
         """`beside` (rows, columns) is the light that it will be added to, which hides detail."""
         quality, texels, step = self.quality, self.texels, self.quality.step
         if texels.places is not None:
-            return self._fully(texels.covered, subject, quality.soft_detail, progress)
+            traced = self._traced(
+                self.receiver, texels.covered, subject, quality.soft_detail, progress
+            )
+            return denoised(*traced, texels.normals, places=texels.places)
         covered, normals = texels.covered[::step, ::step], texels.normals[::step, ::step]
         coarse, known = self._traced(
             self.receiver.thinned(step), covered, subject, quality.soft, part_of(progress, 0, 0.6)
         )
         coarse = filled(coarse, known)
         trend = normal_trend(coarse, normals)
-        coarse = filled(denoised(coarse, known, normals, trend), known)
+        coarse = filled(denoised(coarse, known, normals, trend, strength=1.6), known)
 
         level = brightness(coarse)
         mean = blurred(level)
@@ -182,10 +180,13 @@ class Lighting:
         gain = (1 + dot(enlarged(trend, step, shape), turn)).clip(0.5, 2)
         image = enlarged(coarse, step, shape) * gain[..., None]
         detail = texels.covered & (enlarged((marked | ~known).astype(np.float32), step, shape) > 0)
-        if detail.any():
-            fine = self._fully(detail, subject, quality.soft_detail, part_of(progress, 0.6, 1))
-            image = np.where(detail[..., None], fine, image)
-        return image
+        fine, known = self._traced(
+            self.receiver, detail, subject, quality.soft_detail, part_of(progress, 0.6, 1)
+        )
+        # Gently, since much of what looks like noise here is the detail.
+        return np.where(
+            known[..., None], denoised(fine, known, texels.normals, strength=0.3), image
+        )
 
     def light(
         self, suns: Sequence[Sun], direct: bool, mask: bool, reach: float, progress: Progress

@@ -13,10 +13,8 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..level import ZoneSource
-from ..props.bending import bend_props
-from ..props.fitting import trim_props
-from ..props.model import Props, placed
-from ..props.placing import logic_boxes, stand
+from ..props.model import Prop, Props, placed, transformed
+from ..props.placing import drawn, logic_boxes, stand
 from ..terrain.heightfield import Heightfield
 from ..terrain.meshes import Layout
 from ..terrain.paint import Paint, mapped
@@ -78,6 +76,7 @@ class Scenery:
     zone: ZoneSource
     layout: Layout
     chunks: Sequence[Any]
+    exported_props: Props | None
     #: Empty for a bake in logic space.
     stack: WarpStack
     #: Metres along a texel of the ground.
@@ -168,17 +167,12 @@ class Scenery:
     @cached_property
     def props(self) -> Props | None:
         """Those that stay put and are drawn."""
-        props = self.zone.props
+        props = self.exported_props
         if not props or not len(props.instances):
             return None
         shown = np.array([prop.static and bool(prop.lods) for prop in props.props])
         props = replace(props, instances=props.instances[shown[props.instances.props]])
         props = props.without_unused()
-        if self.stack.kernels and len(props.instances):
-            props = trim_props(props, logic_boxes(props), self.stack)[0].without_unused()
-            props = bend_props(
-                props, logic_boxes(props), self.stack, None, self.layout.tolerances[0]
-            )
         return props if len(props.instances) else None
 
     @cached_property
@@ -186,6 +180,14 @@ class Scenery:
         assert self.props
         middles, halves = logic_boxes(self.props)
         return middles.T, halves.T
+
+    def _unmerged(self, prop: Prop, matrix: Floats) -> Shape:
+        """Merged props that keep their shape, each corner carried by its own anchor."""
+        shape = Shape.of(placed(prop.lods[0], matrix[None]))
+        anchors = transformed(matrix[None], shape.attributes["anchor"].reshape(-1, 3))[0]
+        logic = np.stack([shape.positions, shape.positions + shape.normals], axis=1)
+        positions, tips = drawn(self.stack, prop.follow, logic, anchors).swapaxes(0, 1)
+        return replace(shape, positions=positions, normals=tips - positions)
 
     def prop_shapes(self, box: Floats) -> Iterator[tuple[Shape, Floats | None]]:
         """What can shade a logic box, with its matrices (k, 3, 4) unless it is bent in place."""
@@ -200,6 +202,8 @@ class Scenery:
             prop, matrices = self.props.props[number], chosen.matrices[own]
             if self.stack.kernels and prop.follow == "deform":
                 yield Shape.of(placed(prop.lods[0], matrices)).warped(self.stack), None
+            elif self.stack.kernels and prop.merged and "anchor" in prop.lods[0].attributes:
+                yield from ((self._unmerged(prop, matrix), None) for matrix in matrices)
             else:
                 anchors = chosen.anchors[own]
                 yield Shape.of(prop.lods[0]), carried(self.stack, prop.follow, matrices, anchors)

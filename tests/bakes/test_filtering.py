@@ -30,7 +30,8 @@ def test_gaps_take_what_is_beside_them():
     image, known = np.zeros((37, 50, 1), np.float32), np.zeros((37, 50), bool)
     image[:, :3], known[:, :3], image[:, -3:], known[:, -3:] = 1, True, 3, True
     result = filled(image, known)
-    assert np.allclose(result[:, :4], 1) and np.allclose(result[:, -4:], 3)
+    assert np.allclose(result[:, :4], 1)
+    assert np.allclose(result[:, -4:], 3)
     assert result.min() > 0.999
 
 

@@ -4,7 +4,8 @@ python tests/benchmarks/bench_light.py TERRAIN.r16 [--size 2048] [--density 1]
 
 Errors are root mean squares over a random sample of patches, as shares of the mean light. The
 stock bake is timed on those patches, and its time is scaled to the whole map. Both sides
-bake the ground only: the props shade it, but get no lightmaps of their own.
+bake the ground only: the props shade it, but get no lightmaps of their own. Where our error is
+less than the stock bake reaches, the ratios are lower bounds.
 """
 
 import argparse
@@ -139,7 +140,7 @@ def main():
     stock = [bake(n) for n in PEER_SAMPLES]
     few, many = (error(image, truth) for image, _ in stock)
     # Samples and time go as powers of the error. Adaptive sampling saves time only with many.
-    along = math.log(few / error(ours, truth)) / math.log(few / many)
+    along = min(math.log(few / error(ours, truth)) / math.log(few / many), 1)
     needed = PEER_SAMPLES[0] * (PEER_SAMPLES[1] / PEER_SAMPLES[0]) ** along
     shortest = (reference_time - loading) / CONVERGED * PEER_SAMPLES[0]
     longest = np.maximum(stock[1][1] - loading, shortest)
@@ -147,7 +148,7 @@ def main():
 
     print(f"{given.size}² texels in {chunks} chunks; {given.patches} patches of {PATCH}² compared")
     print(f"ours: {our_time[0]:.1f} s ({our_time[1]:.1f} CPU s), error {error(ours, truth):.2%}")
-    print(f"stock: error {few:.2%} and {many:.2%} at {PEER_SAMPLES} samples, so {needed:.0f} match")
+    print(f"stock: error {few:.2%} and {many:.2%} at {PEER_SAMPLES} samples, timed at {needed:.0f}")
     for label, spent in (("a chunk at a time", chunks * loading), ("all at once", loading)):
         total = tracing + spent
         wall, cpu = total / our_time

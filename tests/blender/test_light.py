@@ -25,6 +25,7 @@ from curved_world_addon.pipeline import atlas_stage, light_stage
 from curved_world_addon.pipeline.reporting import Reporter
 from curved_world_addon.props.model import Instances, Prop, Props
 from curved_world_addon.terrain.heightfield import Heightfield
+from curved_world_addon.terrain.paint import Layer, Paint
 
 SMALL = {"light_density": 1, "chunk_size": 16, "probe_spacing": 0, "far_triangles": 0}
 IN_THE_OPEN = DEFAULT_SUN.colour * DEFAULT_SUN.direction[2] + DEFAULT_SKY
@@ -105,7 +106,7 @@ def test_a_lamp_falls_off_as_it_should_in_any_unit(scene, flat, bake, metres):
     places = np.array([(10.5, 20.5), (14.5, 20.5), (25.5, 5.5)])
     distance = np.hypot(np.linalg.norm(places - (10, 20), axis=1), 6)
     wanted = 1000 / (4 * math.pi**2) * 6 / distance**3
-    assert np.allclose(light_at(bake(), places)[:, 0], wanted, rtol=0.03)
+    assert np.allclose(light_at(bake(light_density=4), places)[:, 0], wanted, rtol=0.03)
 
 
 def test_a_shadow_is_in_its_corner_and_its_mask_and_occlusion_too(flat, bake):
@@ -128,6 +129,35 @@ def test_indirect_light_keeps_the_sky_and_the_suns_bounce(flat, bake):
     # The wall fills half the sky of the ground at its foot.
     light = light_at(bake(light_mode="indirect"), EVERYWHERE[4:28, 18]).mean(axis=0)
     assert np.allclose(light, [0.5 * math.cos(math.pi / 6) / 2, 0, 0.1], atol=0.008)
+
+
+def test_bounce_takes_the_colour_of_the_layers(bake):
+    valley = level_of(np.abs(np.arange(33.0) - 16) * np.ones((33, 1)))
+
+    def lit(colour):
+        painted = changed(valley, paint=Paint((Layer("Clay", colour=colour),)))
+        return light_at(bake(painted), EVERYWHERE[8:24, 16]).mean(axis=0)
+
+    red, green, blue = lit((0.8, 0, 0)) - lit((0, 0, 0))
+    assert red > 0.1
+    assert max(abs(green), abs(blue)) < 0.01
+
+
+def test_a_material_reads_the_grounds_own_uv_map(flat, bake):
+    """A glowing ground lights a roof, which lights the ground."""
+    mesh = flat.objects[0].data
+    mesh.uv_layers.new(name="Other")
+    mesh.uv_layers.new(name="Glow").active_render = True
+    for layer, uv in zip(mesh.uv_layers, [(1, 0), (0, 1)], strict=True):
+        layer.uv.foreach_set("vector", uv * len(mesh.loops))
+    mesh.materials[0] = diffuse((1, 1, 1), "ShaderNodeEmission")
+    tree = mesh.materials[0].node_tree
+    tree.links.new(
+        tree.nodes.new("ShaderNodeTexCoord").outputs["UV"], tree.nodes["Emission"].inputs[0]
+    )
+    box(flat, size=(32, 32, 1), at=(16, 16, 0.5)).data.materials.append(diffuse((0.5, 0.5, 0.5)))
+    light = light_at(bake(light_quality="draft"), EVERYWHERE[12:20, 12:20]).mean(axis=(0, 1))
+    assert np.allclose(light, (0, 0.5, 0), atol=0.02)
 
 
 def test_a_soft_shadow_crosses_regions_with_no_seam(flat, bake, in_regions):
@@ -182,7 +212,8 @@ def test_a_shadow_comes_round_a_loop(bake, is_following):
     wall = Props((Prop("Wall", (cube((30, 1, 8)),)),), Instances.of(0, at((16, 62, 0))))
     zone = bake(changed(level, props=wall))
     shaded, lit = light_at(zone, [(20, 2), (20, 25)])[:, 0]
-    assert shaded < 0.35 and lit == pytest.approx(IN_THE_OPEN[0], rel=0.05)
+    assert shaded < 0.35
+    assert lit == pytest.approx(IN_THE_OPEN[0], rel=0.05)
     first, last = (light_at(zone, EVERYWHERE[0] + (0, y)) for y in (0, 64))
     assert np.allclose(first, last, rtol=1e-3)
 
@@ -196,11 +227,16 @@ def test_a_warped_ring_has_a_night_side(bake):
     assert np.allclose(light_at(bake(level), places), IN_THE_OPEN, rtol=0.02)
 
 
-def test_a_rigid_prop_shades_a_warped_level_where_it_is_drawn(bake):
+@pytest.mark.parametrize(
+    ("follow", "merged"), [("rigid", False), ("rigid", True), ("deform", False)]
+)
+def test_props_shade_a_warped_level_where_they_are_drawn(bake, follow, merged):
     level = level_of(np.zeros((65, 33)), api.Bend(30, (16, 32, 0)))
-    roof = Prop("Roof", (cube((8, 8, 0.2), (0, 0, 1)),), follow="rigid")
-    level = changed(level, props=Props((roof,), Instances.of(0, at((10, 10, 0)))))
-    under, beside = light_at(bake(level, light_space="warped"), [(10, 10), (26, 10)])[:, 0]
+    roof = Prop("Roof", (cube((8, 8, 0.2), (0, 0, 1)),), follow=follow)
+    level = changed(level, props=Props((roof,), Instances.of(0, at((10, 10, 0), (10, 3, 0)))))
+    under, beside = light_at(
+        bake(level, light_space="warped", merge_props=merged), [(10, 10), (26, 10)]
+    )[:, 0]
     assert under < 0.2 < 1 < beside
 
 

@@ -63,12 +63,8 @@ class Studio:
         self._materials[LAYERS], graph = shop.material()
         colour = graph.value("ShaderNodeVertexColor", layer_name=LAYERS)
         graph.node("ShaderNodeOutputMaterial", graph.value("ShaderNodeBsdfDiffuse", colour))
-        meshes = [
-            mesh
-            for mesh in bpy.data.objects
-            if zone.origin and mesh.name_full in zone.origin.ground[:1]
-        ]
-        self._ground = meshes[0] if meshes else None
+        names = zone.origin.ground[:1] if zone.origin else ()
+        self._ground = next((obj for obj in bpy.data.objects if obj.name_full in names), None)
         self._loaded: list[Any] = []
 
         #: Whether the default sun and sky stand in for the level's own light.
@@ -78,8 +74,9 @@ class Studio:
         colours = np.array(
             [_mean_colour(layer) for layer in zone.paint.layers] if zone.paint else []
         )
+        props, texel = job.lit_props.props if job.lit_props else None, 1 / light_density(job)
         self.scenery = Scenery(
-            zone, job.layout, job.chunks, self.stack, 1 / light_density(job), self.suns, colours
+            zone, job.layout, job.chunks, props, self.stack, texel, self.suns, colours
         )
         self._sun_objects: list[Any] = []
         self._night = lamps.plain_world(shop, (0, 0, 0))
