@@ -120,7 +120,7 @@ class Scenery:
         if paint.layers:
             weights = shape.attributes.get("splat")
             if weights is None:
-                masks = [layer.weights and layer.weights.at(logic_xy) for layer in paint.layers]
+                masks = [own.weights.at(logic_xy) if own.weights else None for own in paint.layers]
                 weights = shares(masks, logic_xy.shape[:1])
             colours = {f"colour:{LAYERS}": weights @ self.layer_colours}
             return replace(shape, materials=(LAYERS,), material_indices=None, attributes=colours)

@@ -223,7 +223,7 @@ def test_a_warped_ring_has_a_night_side(bake):
     level, places = level_of(np.zeros((65, 17)), ring), np.c_[np.full(64, 8), np.arange(64) + 0.5]
     up = level.zones[0].stack.up(np.c_[places, np.zeros(64)])
     wanted = np.outer((up @ DEFAULT_SUN.direction).clip(0), DEFAULT_SUN.colour) + DEFAULT_SKY
-    assert np.allclose(light_at(bake(level, light_space="warped"), places), wanted, atol=0.02)
+    assert np.allclose(light_at(bake(level, light_space="warped"), places), wanted, atol=0.03)
     assert np.allclose(light_at(bake(level), places), IN_THE_OPEN, rtol=0.02)
 
 

@@ -218,7 +218,7 @@ class Studio:
             normals = self.shop.bake(obj, receiver.size, "NORMAL", 1, normal_space="OBJECT")
             places = self.shop.bake(obj, receiver.size, "POSITION", 1)[..., :3]
         scale = np.float32(self._metres / max(receiver.texel_size(), 1e-6))
-        return Texels(normals[..., 3] > 0, unit(normals[..., :3] * 2 - 1), places * scale)
+        return Texels(normals[..., 3] > 0, unit(normals[..., :3] - 0.5), places * scale)
 
     def light(
         self, receiver: Receiver, progress: Progress = no_progress, texels: Texels | None = None
