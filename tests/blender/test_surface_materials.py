@@ -145,6 +145,25 @@ def test_the_terrain_s_material_reads_its_uvs_colours_and_place(scene, tmp_path,
     assert far_at(built, xy) == pytest.approx(expected, abs=0.015)
 
 
+def test_a_cut_out_texture_lands_unmirrored_on_a_turned_terrain(scene, tmp_path):
+    zone, ground = level(scene)
+    ground.data.materials.append(material("Grass", GRASS)[0])
+    ground.rotation_euler.z = np.pi / 4
+    decal, surface = plane(zone, "Corner", (8, 8), (-5, 22, 0.05), RED)
+    decal.data.uv_layers.new()
+    image = bpy.data.images.new("Corner", 2, 2, alpha=True)
+    image.pixels = [0, 0, 1, 0] * 2 + [1, 1, 1, 1] + [0, 0, 1, 0]  # only its north-west is solid
+    graph = Graph(decal.data.materials[0].node_tree)
+    texture = graph.node("ShaderNodeTexImage", image=image, interpolation="Closest")
+    graph.tree.links.new(texture.outputs["Color"], surface.inputs["Base Color"])
+    graph.tree.links.new(texture.outputs["Alpha"], surface.inputs["Alpha"])
+    twin = decal.copy()
+    twin.location.x, twin.scale.x = 5, -1
+    zone.objects.link(twin)
+    seen = albedo_at(build(tmp_path), [(-7, 24), (7, 24), (-3, 24), (-7, 20), (3, 24)])
+    assert seen == pytest.approx(np.array([(1, 1, 1)] * 2 + [GRASS] * 3), abs=0.012)
+
+
 def test_a_material_s_sharp_edge_is_smoothed(scene, tmp_path):
     made, surface = material("Step")
     surface.inputs["Specular IOR Level"].default_value = 0
