@@ -18,6 +18,7 @@ PACKAGE = ROOT / "curved_world_addon"
 #: These make data, whose names are no part of the interface. Only their errors are shown.
 _DATA_MAKERS = {"nodes", "demo.py", "launcher.py", "background.py", "translations.py"}
 _DATA_MAKERS |= {
+    "baking",
     "demo_props.py",
     "ground.py",
     "materials.py",
