@@ -156,7 +156,7 @@ class Settings:
     probe_spacing: float | None = _setting(
         None, "Light", "Probe Spacing",
         "Distance between the light probes that light what moves, or 0 for none",
-        float, limits=(0, 1e6), unit="m", automatic="8 lightmap texels")
+        float, limits=(0, 1e6), unit="m", automatic="8 lightmap texels, at least 2 m, and more for large worlds")
     lightmap_image: Path | None = _setting(
         None, "Light", "Existing Lightmap",
         "An image over the whole heightfield, which is cut into tiles in place of a bake",
@@ -185,6 +185,23 @@ class Settings:
         4.0, "Visibility", "Eye Height",
         "Greatest height of the camera over the ground. From higher up nothing is culled",
         float, limits=(0, 1e4), unit="m")
+    camera_reach: float = _setting(
+        0.0, "Visibility", "Camera Reach",
+        "How far a third-person camera can be to the side of the player, who picks the view cell",
+        float, limits=(0, 1e4), unit="m")
+    prop_occluders: bool = _setting(
+        True, "Visibility", "Props Occlude", "Let large solid props hide what is behind them", bool)
+
+    fog_cell: float | None = _setting(
+        None, "Fog", "Fog Cell", "Side of the square of ground that has one state of fog",
+        float, limits=(1e-2, 1e6), unit="m", automatic="2 m, and more for large worlds")
+    fog_slope: float = _setting(
+        60.0, "Fog", "Steepest Slope", "Degrees past which ground is an obstacle, or 90 for none",
+        float, limits=(0, 90))
+    fog_hills: bool = _setting(
+        False, "Fog", "Hills Block Sight", "Let the ground's height block sight too", bool)
+    fog_blurs: int = _setting(
+        3, "Fog", "Blurs", "How many 3 × 3 blurs soften the alpha image", int, limits=(0, 16))
 
     threads: int = _setting(
         0, "Performance", "Threads", "Threads to build with, or 0 to use the machine's cores",

@@ -28,6 +28,7 @@ _SUGGESTIONS = {
     "raw_size": (1025, 1025),
     "height_step": 0.01,
     "view_cell": 16,
+    "fog_cell": 2,
     "light_density": 1,
     "surface_density": 1,
     "probe_spacing": 8,

@@ -25,6 +25,7 @@ from ..warp.stack import WarpStack
 from .chunk import FLIPPED, HOLES, ChunkFile
 from .container import decoding
 from .far import FarFile
+from .fog import ZoneFog
 from .light import ZoneLight
 from .manifest import MANIFEST, Record, path_in, read_manifest
 from .mesh import read_freeform_lod
@@ -174,6 +175,7 @@ class Zone:
         light, surface = record["lightmaps"], record["surface"]
         self.light = ZoneLight(folder, light, self) if light else None
         self.surface = ZoneSurface(folder, surface, self) if surface else None
+        self.fog = ZoneFog(folder, record["fog"], self) if record["fog"] else None
         pvs = record["pvs"]
         self.pvs_path = path_in(folder, pvs["file"]) if pvs else None
         self._pvs_checksum = pvs["checksum"] if pvs else None

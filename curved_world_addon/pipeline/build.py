@@ -16,7 +16,15 @@ from ..parallel import part_of
 from ..settings import Settings
 from ..terrain.chunking import plan_layout
 from ..terrain.fitting import fit_zone
-from . import light_stage, paint_stage, prop_stage, surface_stage, terrain_stages
+from . import (
+    fog_stage,
+    light_stage,
+    paint_stage,
+    prop_stage,
+    pvs_stage,
+    surface_stage,
+    terrain_stages,
+)
 from .job import Stage, ZoneJob
 from .output import replacing
 from .reporting import Reporter
@@ -42,13 +50,8 @@ _STEPS = (
     _Step("chunks", "Writing props", 2, prop_stage.write_props),
     _Step("lightmaps", "Baking light", 30, light_stage.write_lightmaps, light_stage.keep_lightmaps),
     _Step("surface", "Baking surfaces", 4, surface_stage.write_surface, surface_stage.keep_surface),
-    _Step(
-        "pvs",
-        "Baking visibility",
-        15,
-        terrain_stages.write_visibility,
-        terrain_stages.keep_visibility,
-    ),
+    _Step("fog", "Baking fog", 1, fog_stage.write_fog, fog_stage.keep_fog),
+    _Step("pvs", "Baking visibility", 20, pvs_stage.write_visibility, pvs_stage.keep_visibility),
 )
 
 

@@ -9,7 +9,14 @@ from ..formats.mesh import FREEFORM
 from ..formats.world import World, Zone
 
 #: The attributes of a zone that sum themselves up, and their headings.
-_PARTS = {"paint": "Paint", "props": "Props", "light": "Light", "surface": "Surface", "pvs": "PVS"}
+_PARTS = {
+    "paint": "Paint",
+    "props": "Props",
+    "light": "Light",
+    "surface": "Surface",
+    "fog": "Fog",
+    "pvs": "PVS",
+}
 
 
 def _zone_summary(zone: Zone) -> dict[str, Any]:

@@ -5,5 +5,6 @@ STAGES = {
     "chunks": ("Chunks", "Build the terrain, its colliders and the props"),
     "lightmaps": ("Lightmaps", "Bake light with Cycles. When off, a bake that still fits is kept"),
     "surface": ("Surface", "Bake colour and normal maps. When off, a bake that still fits is kept"),
+    "fog": ("Fog", "Bake the fog of war's masks. When off, a bake that still fits is kept"),
     "pvs": ("Visibility", "Bake what can be seen. When off, a bake that still fits is kept"),
 }

@@ -1,4 +1,4 @@
-"""The stages that turn a zone's terrain into chunks, a far field and a PVS."""
+"""The stages that turn a zone's terrain into chunks and a far field."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,9 +6,8 @@ from typing import Any
 from ..formats import chunk as chunk_format
 from ..formats.container import Key, write_container
 from ..formats.far import write_far_field
-from ..formats.manifest import Record, fingerprint
+from ..formats.manifest import Record
 from ..formats.mesh import write_freeform_chunk
-from ..formats.pvs import write_pvs
 from ..formats.world import chunk_record
 from ..parallel import Progress, map_threads, part_of
 from ..terrain.chunking import mesh_terrain
@@ -19,7 +18,6 @@ from ..terrain.freeform.surfaces import top_surface
 from ..terrain.heightfield import Heightfield
 from ..terrain.meshes import ChunkMeshes
 from ..terrain.node_table import measure_nodes
-from ..visibility.baking import bake_pvs
 from .job import ZoneJob
 from .tile_files import light_density
 
@@ -109,20 +107,3 @@ def write_far(job: ZoneJob, progress: Progress) -> None:
         field = mesh_far_field(ground, zone.stack, job.layout, job.settings)
         described = {"window": list(field.tree.window), "most_triangles": field.most_triangles}
         job.record["far"] = described | job.add_container("terrain.far", write_far_field(field))
-
-
-def _pvs_inputs(job: ZoneJob) -> int:
-    return fingerprint([job.shape(), job.settings.view_cell, job.settings.eye_height])
-
-
-def write_visibility(job: ZoneJob, progress: Progress) -> None:
-    zone = job.zone
-    job.record["pvs"] = None
-    if isinstance(zone.terrain, Heightfield) and not zone.following:
-        baked = bake_pvs(zone.terrain, zone.stack, job.layout, job.settings, progress)
-        written = job.add_container("visibility.pvs", write_pvs(baked, job.settings.threads))
-        job.record["pvs"] = written | {"inputs": _pvs_inputs(job)}
-
-
-def keep_visibility(job: ZoneJob, progress: Progress) -> None:
-    job.keep("pvs", _pvs_inputs(job))

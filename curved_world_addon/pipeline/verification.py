@@ -26,7 +26,7 @@ def _verify_zone(zone: Zone) -> Iterator[str]:
         yield from _verify_heightfield(zone)
     if (zone.colliders["warped"] or {}).get("kind") == "mesh":
         map_threads(Chunk.warped_collider, zone.chunks)
-    for part in (zone.paint, zone.props, zone.light, zone.surface):
+    for part in (zone.paint, zone.props, zone.light, zone.surface, zone.fog):
         yield from part.problems() if part else ()
     if zone.far:
         yield from _check_far_field(zone, zone.far)

@@ -1,0 +1,1 @@
+"""Fog of war, on a grid in logic space."""
