@@ -123,8 +123,8 @@ def write_lightmaps(job: ZoneJob, progress: Progress) -> None:
     if settings.lightmap_image:
         density, probes = light_import.cut_existing(job, files, part_of(progress, 0, split))
     with open_studio(job) as studio:
-        studio.require_images()
         if not settings.lightmap_image or has_props:
+            studio.require_images()
             _tell(job, studio)
         if grid:
             _bake_ground(job, studio, grid, files, part_of(progress, 0, split))

@@ -85,12 +85,13 @@ def test_sun_and_sky_give_the_closed_form(scene, flat, bake, quality):
     assert np.allclose(light_at(bake(light_quality=quality), EVERYWHERE), wanted, rtol=0.02)
 
 
-def test_holes_and_edges_do_not_darken_the_ground(bake):
+def test_holes_and_edges_do_not_darken_the_ground(bake, in_regions):
     holes = np.zeros((27, 30), bool)
-    holes[5:20, 3:18] = True
+    holes[1:26, 1:24] = True
     terrain = Heightfield.from_samples(np.zeros((28, 31)), holes=holes)
     zone = bake(changed(level_of(terrain.heights), terrain=terrain), light_density=2)
-    assert np.allclose(light_at(zone, EVERYWHERE[:28, :31]), IN_THE_OPEN, rtol=0.02)
+    light = light_at(zone, EVERYWHERE[:28, :31])[terrain.has_ground_at_samples]
+    assert np.allclose(light, IN_THE_OPEN, rtol=0.02)
 
 
 @pytest.mark.parametrize("metres", [1, 0.01])
@@ -183,7 +184,10 @@ def test_black_beside_white_does_not_bleed(flat, bake):
     assert light[:, 16:].min() > 0.97
 
 
-def test_emission_lights_and_a_cut_out_lets_light_through(flat, bake):
+@pytest.mark.parametrize("has_sun", [False, True])
+def test_emission_lights_and_a_cut_out_lets_light_through(flat, bake, has_sun):
+    if has_sun:
+        add_sun(flat)
     box(flat, size=(900, 900, 1), at=(16, 16, 9)).data.materials.append(
         diffuse((0, 0.5, 0), "ShaderNodeEmission")
     )
