@@ -92,7 +92,7 @@ def unwrap_props(
 
     def mapped(lods: _Lods) -> tuple[Unwrapping, _Lods] | None:
         unwrapping = unwrap(lods[0], scales[lods] * density)
-        return unwrapping and (unwrapping, _with_maps(lods, unwrapping))
+        return (unwrapping, _with_maps(lods, unwrapping)) if unwrapping else None
 
     is_small = sum(len(lods[0].triangles) for lods in listed) < 2**14 * len(listed)
     results = map(mapped, listed) if is_small else map_threads(mapped, listed, threads)

@@ -103,13 +103,15 @@ def test_a_cave_is_dark_inside_and_tiles_agree_on_their_borders(tmp_path):
     assert "lightmap" in api.verify(tmp_path)[0]
 
 
-def test_ground_buried_under_a_block_leaks_no_black(tmp_path):
-    zone = baked(tmp_path, join([FLOOR, sculpts.box((4.2, 4.2, -1), (12, 12, 0.5))]))
+def test_what_is_buried_in_a_block_or_in_the_ground_leaks_no_black(tmp_path):
+    zone = baked(tmp_path, join([FLOOR, sculpts.box((4.2, 4.2, -1), (12, 12, 2))]))
     places, normals, light = ground_light(zone)
     x, y, z = places.T
     sunny_side = (z == 0) & (normals[:, 2] > 0.9) & (abs(x - 3.9) < 0.3) & (abs(y - 8) < 3)
     assert sunny_side.any()
     assert light[sunny_side].min() > 0.85 * OPEN_GROUND.min()
+    wall = (normals[:, 0] < -0.9) & (z > 0) & (abs(y - 8) < 3)
+    assert light[wall].min() > 0.85 * light[wall].max(axis=0).min()
 
 
 def test_three_linked_cubes_with_two_materials_are_each_lit_for_their_place(tmp_path, scene):

@@ -17,7 +17,7 @@ from ...terrain.freeform.indexing import components, digest, find, runs
 from ...terrain.freeform.vectors import cross, direction, dot, length
 
 #: (3, 6): the directions +X, -X, +Y, -Y, +Z and -Z.
-DIRECTIONS = np.kron(np.eye(3, dtype=np.float32), np.array([1, -1], np.float32))
+DIRECTIONS = np.kron(np.eye(3), [1, -1]).astype(np.float32)
 _LEAST_COSINE = 0.3  # between a face and its chart's direction
 _STEEPEST = 4.0  # a slope that no chart has, so that it must be a step
 _SMALL = 32  # texels, under which a chart joins a neighbour if it can
@@ -75,7 +75,8 @@ def find_charts(corners: Floats, twins: Ints, directions: Ints, pinned: Bools) -
         ends = corners[face[:, None], (side[:, None] + [0, 1]) % 3]
         meeting = _clashes(project(ends, directions[face]), face, charts[face])
         winding = _pleats(corners, twins, charts, directions, face * 3 + side)
-        lower, upper, places = map(np.concatenate, zip(meeting, winding, strict=True))
+        lower, upper = np.concatenate([meeting[:2], winding[:2]], axis=1)
+        places = np.concatenate([meeting[2], winding[2]])
         if not len(places):
             break
         faces = np.flatnonzero(np.isin(charts, charts[lower], kind="table"))

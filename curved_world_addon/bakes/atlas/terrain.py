@@ -65,7 +65,8 @@ def terrain_rim(chunk: FreeformChunk, wraps: tuple[bool, bool], labels: Ints) ->
     lod, (rows, columns) = chunk.lods[0], labels.shape
     vertices = lod.vertices[lod.triangles]
     for axis in np.flatnonzero(wraps).tolist():
-        vertices[..., axis] %= lod.layout.grid.cells[axis] * steps_per_cell(lod.coding, lod.layout)
+        period = lod.layout.grid.cells[axis] * steps_per_cell(lod.coding, lod.layout)
+        vertices[..., axis] = vertices[..., axis] % period
     corners = lod.attributes[TEXEL.name][lod.triangles] * (columns / lod.atlas.size[0])
     directions = lod.atlas.directions[values_at(labels, corners[:, 0])]
     places, normals = vertices[..., POSITION], vertices[..., NORMAL]

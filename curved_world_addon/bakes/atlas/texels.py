@@ -16,7 +16,7 @@ def rasterise(corners: Floats, size: tuple[int, int]) -> tuple[Ints, Ints]:
     xs, ys = (corners - _CENTRE).T
     first, stop = (np.ceil(ends).clip(0, size[1]).astype(int) for ends in (ys.min(0), ys.max(0)))
     face, row = runs(stop - first)
-    row += first[face]
+    row = row + first[face]
     x, y = xs[:, face], ys[:, face] - row
     onward_x, onward_y = np.roll(x, 1, axis=0), np.roll(y, 1, axis=0)
     meets = (y <= 0) != (onward_y <= 0)

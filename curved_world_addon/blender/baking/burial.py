@@ -14,19 +14,20 @@ from . import lamps
 if TYPE_CHECKING:
     from .studio import Studio
 
-_DARK = 0.1  # of the brightest texel nearby
-_REACH = 2  # texels
-_SAMPLES = 12
-_ENCLOSED = 0.8  # the share of the view that is back faces
+_REACH = 2  # texels, within which something is near
+_SAMPLES = 16
+#: The most light, over the brightest nearby, and the least share of the view that is back faces:
+#: inside a solid; and just under an open surface such as ground, where only near ones count.
+_INSIDE, _UNDER = (0.1, 0.8), (0.6, 0.15)
 
 
 def buried(studio: Studio, receiver: Receiver, light: Light) -> Bools:
-    """(rows, columns): the dark texels, near lit ones, that see only the backs of faces."""
+    """(rows, columns): the dark texels, near lit ones, that see the backs of faces."""
     level = brightest = brightness(light.colour) * light.covered
     for _ in range(2):
         wide = np.pad(brightest, ((_REACH, _REACH), (0, 0)))
         brightest = np.max([wide[n : n + len(brightest)] for n in range(2 * _REACH + 1)], axis=0).T
-    suspects = light.covered & (level < _DARK * brightest)
+    suspects = light.covered & (level < _UNDER[0] * brightest)
     part, shop = studio.scenery.drawn(receiver).touching(suspects), studio.shop
     if not len(part.triangles):
         return np.zeros_like(suspects)
@@ -38,7 +39,10 @@ def buried(studio: Studio, receiver: Receiver, light: Light) -> Bools:
         override, graph = shop.material()
         back = graph.node("ShaderNodeNewGeometry").outputs["Backfacing"]
         white = graph.value("ShaderNodeBsdfDiffuse", (1, 1, 1, 1))
-        glow = graph.value("ShaderNodeEmission", (1, 1, 1, 1))
+        travelled = graph.node("ShaderNodeLightPath").outputs["Ray Length"]
+        reach = _REACH * part.texel_size() / studio._metres
+        is_near = graph.value("ShaderNodeMath", travelled, reach, operation="LESS_THAN")
+        glow = graph.value("ShaderNodeEmission", graph.value("ShaderNodeCombineXYZ", 1, is_near, 0))
         mixed = graph.value("ShaderNodeMixShader", back, white, glow)
         graph.node("ShaderNodeOutputMaterial", mixed)
         override.cycles.emission_sampling = "NONE"
@@ -48,9 +52,10 @@ def buried(studio: Studio, receiver: Receiver, light: Light) -> Bools:
         for lamp in shining:
             lamp.hide_render = True
         try:
-            backs = shop.bake(obj, part.size, "DIFFUSE", _SAMPLES, "DIRECT")[..., 0]
+            backs = shop.bake(obj, part.size, "DIFFUSE", _SAMPLES, "DIRECT")
         finally:
             layer.material_override = None
             for lamp in shining:
                 lamp.hide_render = False
-    return suspects & (backs > _ENCLOSED)
+    inside = (level < _INSIDE[0] * brightest) & (backs[..., 0] > _INSIDE[1])
+    return suspects & (inside | (backs[..., 1] > _UNDER[1]))
