@@ -41,14 +41,15 @@ class _Zone:
 
 def _read_mesh(piece: Piece) -> Mesh:
     arrays = piece.read()
-    kinds: Any = (np.float32, np.int32, np.float32, np.float32)
+    kinds = (np.float32, np.int32, np.float32, np.float32)
+    packed: Any = map(np.ascontiguousarray, arrays, kinds)
     return Mesh(
         piece.level,
         1 - 0.1 * (sum(piece.node) % 2),
         len(arrays.triangles),
         mesh_size(len(arrays.positions), len(arrays.triangles)),
         piece.images,
-        Arrays(*map(np.ascontiguousarray, arrays, kinds)),
+        Arrays(*packed),
     )
 
 
