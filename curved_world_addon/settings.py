@@ -156,7 +156,8 @@ class Settings:
     probe_spacing: float | None = _setting(
         None, "Light", "Probe Spacing",
         "Distance between the light probes that light what moves, or 0 for none",
-        float, limits=(0, 1e6), unit="m", automatic="8 lightmap texels, at least 2 m, and more for large worlds")
+        float, limits=(0, 1e6), unit="m",
+        automatic="8 lightmap texels, at least 2 m, and more for large worlds")
     lightmap_image: Path | None = _setting(
         None, "Light", "Existing Lightmap",
         "An image over the whole heightfield, which is cut into tiles in place of a bake",
