@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -220,7 +220,8 @@ class Zone:
             return Unculled()
         if self.pvs_path is None:
             return None
-        return read_pvs(self.pvs_path, self.terrain, self.stack, self._pvs_checksum)
+        pvs = read_pvs(self.pvs_path, self.terrain, self.stack, self._pvs_checksum)
+        return replace(pvs, chunk_counts=self.layout.chunk_counts)
 
 
 @dataclass(frozen=True)

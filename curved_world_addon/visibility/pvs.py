@@ -28,6 +28,8 @@ class Pvs:
     record: Callable[[int, int], Ints]
     #: The size of all records as they are stored.
     stored_bytes: int
+    #: (columns, rows) of the chunk grid.
+    chunk_counts: tuple[int, int] = (1, 1)
 
     def is_visible(self, eye: ArrayLike, points: ArrayLike) -> Bools:
         """Whether `eye` (3,) may see the ground at each of `points` (n, 3) or (n, 2).
@@ -76,6 +78,18 @@ class Pvs:
             found.append((window, bits[start:stop].reshape(window.shape[::-1])))
             start = stop
         return found
+
+    def hidden_chunks(self, view_cell: Ints) -> Bools:
+        """(rows, columns) over the whole chunk grid: the chunks whose ground is hidden."""
+        return np.zeros(self.chunk_counts[::-1], bool)
+
+    def hidden_props(self, view_cell: Ints) -> Bools:
+        """(rows, columns) over the whole chunk grid: the squares whose props are all hidden."""
+        return np.zeros(self.chunk_counts[::-1], bool)
+
+    def hidden_far_nodes(self, view_cell: Ints) -> set[tuple[int, int, int]]:
+        """The (depth, column, row) of the far-field nodes that are hidden, as in `FarFile.keys`."""
+        return set()
 
     def summary(self) -> dict[str, Any]:
         """The main figures, ready for JSON. It reads no view cell."""
