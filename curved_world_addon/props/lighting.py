@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..bakes.atlas.charts import area_vectors
-from ..bakes.atlas.unwrapping import MOST_PAGE_SIDE, Unwrapping, transferred, unwrap
+from ..bakes.atlas.unwrapping import FEWEST_TEXELS, MOST_PAGE_SIDE, Unwrapping, transferred, unwrap
 from ..parallel import map_threads
 from ..terrain.freeform.meshes import LIGHTMAP
 from ..terrain.freeform.vectors import TINY, cross, length
@@ -18,6 +18,7 @@ from .model import Collider, Prop, Props, Surface, sorted_runs
 PLAIN, UNLIT = 0, -1
 MOST_PLAIN = 2**15  # instances in a zone
 _LEAST_BUDGET = 2**19
+_LEAST_SHARE = 0.75  # of the budget, that charts may take at their least size
 _TRIANGLES_A_TEXEL = 8  # that take about as much to bake
 _SAMPLE = 2048  # instances, from which the sizes of all are judged
 
@@ -67,14 +68,21 @@ def unwrap_props(
 ) -> tuple[Props, dict[int, Unwrapping], float]:
     """The props with their `LIGHTMAP` attribute, their unwrappings, and the density that fits.
 
-    A mesh is laid out for its smallest instance, so that the others are multiples of that.
+    A mesh is laid out for its smallest instance, so that the others are multiples of that. A crowd
+    that has no room for charts at any density is left as it is.
     """
     instances, kinds = props.instances, props.props
     numbers: dict[_Lods, int] = {}
-    keys = np.array([numbers.setdefault(p.lods, len(numbers)) if _is_lit(p) else -1 for p in kinds])
-    if not numbers:
+    counts = np.bincount(instances.props, minlength=len(kinds))
+    wanted = [
+        _is_lit(prop) and count * FEWEST_TEXELS <= _LEAST_SHARE * budget
+        for prop, count in zip(kinds, counts.tolist(), strict=True)
+    ]
+    if not any(wanted):
         return props, {}, density
-    counts = np.bincount(keys + 1, np.bincount(instances.props, minlength=len(kinds)))[1:]
+    pairs = zip(kinds, wanted, strict=True)
+    keys = np.array([numbers.setdefault(p.lods, len(numbers)) if w else -1 for p, w in pairs])
+    counts = np.bincount(keys + 1, counts)[1:]
     rows = np.arange(0, len(instances), len(instances) // _SAMPLE + 1)
     if len(missed := np.setdiff1d(np.arange(len(kinds)), instances.props[rows])):
         others = np.flatnonzero(np.isin(instances.props, missed, kind="table"))
@@ -86,8 +94,7 @@ def unwrap_props(
             areas = _areas(listed[key][0], matrices)
             smallest = matrices[np.where(areas > 0, areas, np.inf).argmin(), :, :3]
             scales[listed[key]] = np.maximum(length(smallest.astype(np.float64)), 1e-9)
-            # A crowd that has no room for charts at any density takes none from the rest.
-            total += areas.mean() * counts[key] * (counts[key] < budget / 256)
+            total += areas.mean() * counts[key]
     density = min(density, float(np.sqrt(budget / 4 / (total + TINY))))
 
     def mapped(lods: _Lods) -> tuple[Unwrapping, _Lods] | None:
@@ -105,7 +112,7 @@ def unwrap_props(
         colliders = (Collider(c.shape, heirs.get(c.surface, c.surface)) for c in prop.colliders)
         return replace(prop, lods=tuple(lods), colliders=tuple(colliders))
 
-    unwrappings = {n: made[p.lods][0] for n, p in enumerate(kinds) if p.static and p.lods in made}
+    unwrappings = {n: made[p.lods][0] for n, p in enumerate(kinds) if wanted[n] and p.lods in made}
     return replace(props, props=tuple(map(updated, kinds))), unwrappings, density
 
 
@@ -129,7 +136,7 @@ def share_texels(lit: LitProps) -> Ints:
                 least = max(unwrapping.labels.size, len(unwrapping.uv) / _TRIANGLES_A_TEXEL)
             if areas.any():
                 offers.append((least / areas.mean(), -areas.mean(), number, least, rows))
-    texels, instances, others = 0.75 * lit.budget, MOST_PLAIN, []
+    texels, instances, others = _LEAST_SHARE * lit.budget, MOST_PLAIN, []
     for _, size, number, least, rows in sorted(offers, key=lambda offer: offer[:3]):
         if least * len(rows) <= texels:
             multiples[rows], texels = 1, texels - least * len(rows)

@@ -18,7 +18,7 @@ from .seams import Rim, find_rim
 from .texels import overlap_share, rasterise, texel_areas
 
 MOST_PAGE_SIDE = 2048
-_FEWEST_TEXELS = 96  # on a mesh: 4 × 4 on each side of a cube
+FEWEST_TEXELS = 96  # on a mesh: 4 × 4 on each side of a cube
 _AUTHORED = re.compile(r"uv:.*light[ _-]?map", re.IGNORECASE)
 _ROOMIEST = 1024  # texels a side, at which an author's charts must keep apart
 _GUIDES = 1024  # points of LOD 0, from which a coarser LOD takes its map
@@ -66,7 +66,7 @@ def unwrap(surface: Surface, stretch: Floats) -> Unwrapping | None:
     corners = surface.positions[surface.triangles] * stretch
     if not (area := float(length(area_vectors(corners)).sum())):
         return None
-    wanted = float(np.clip(area, _FEWEST_TEXELS, MOST_PAGE_SIDE**2 / 2))
+    wanted = float(np.clip(area, FEWEST_TEXELS, MOST_PAGE_SIDE**2 / 2))
     for name, uv in surface.attributes.items():
         if _AUTHORED.match(name) and (authored := _authored(surface, uv, wanted)):
             return authored
