@@ -18,6 +18,7 @@ from .settings import Settings
 from .terrain.freeform.source import MeshTerrain
 from .terrain.heightfield import Heightfield
 from .terrain.meshes import Lod
+from .visibility.fog.sight import field_of_view
 from .warp.kernels import Bend, Spherify, Torus
 from .warp.stack import WarpStack
 
@@ -42,6 +43,7 @@ __all__ = [
     "Zone",
     "ZoneSource",
     "build",
+    "field_of_view",
     "open_world",
     "verify",
 ]
