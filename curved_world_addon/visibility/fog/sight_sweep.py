@@ -99,7 +99,7 @@ class _Fans:
             centre = column / depth
             lit = (wall | ((low <= centre) & (centre <= high))) & on_map
             if heights is not None:
-                # A hole's NaN compares false and loses in fmax: it is not hidden, and hides nothing.
+                # A hole's NaN compares false and loses in fmax, so it is not hidden and hides none.
                 rise = height_steps(heights.take(index, mode="clip")) - feet[fan]
                 rise[~on_map] = np.nan
                 horizon = horizon[span]
