@@ -56,6 +56,8 @@ class Prop:
     merged: bool = False
     #: Whether it is painted onto the ground, as a road is. None leaves that to `mark_decals`.
     decal: bool | None = None
+    #: Whether the PVS may count on it to hide things, if it is also static, closed and opaque.
+    occludes: bool = True
 
     @property
     def surfaces(self) -> list[Surface]:
@@ -177,6 +179,8 @@ class Materials:
     gltf: Mapping[str, Any]
     #: The file of each of its images, by its `uri`.
     images: Mapping[str, bytes] = field(default_factory=dict)
+    #: The names of those that the document shows as opaque, but whose nodes may not be.
+    doubtful: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, eq=False)

@@ -158,4 +158,5 @@ def read_materials(materials: Sequence[Any], notes: list[str]) -> Materials | No
             "plain values stand in for them. To keep their look, bake them to images on a "
             "Principled BSDF."
         )
-    return Materials(gltf, images)
+    doubtful = frozenset(m.name_full for m in ordered if not shading.is_opaque(m))
+    return Materials(gltf, images, doubtful)

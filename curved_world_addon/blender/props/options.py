@@ -10,7 +10,7 @@ from .. import properties
 
 NAME = "curved_world_export"
 #: Those that the author sets.
-CHOICES = ("collision", "distance", "static", "decal")
+CHOICES = ("collision", "distance", "static", "decal", "occluder")
 _FIXED: dict[str, Any] = {"options": set(), "override": {"LIBRARY_OVERRIDABLE"}}
 
 # fmt: off
@@ -36,6 +36,11 @@ _MEMBERS = dict(  # noqa: C408
             ("AUTO", "Automatic", "If it is static, flat and lies on the ground, as a road does"),
             ("YES", "Yes", "Paint it on from above, whatever its shape and height"),
             ("NO", "No", "Leave it out of the surface tiles"),
+        ]),
+    occluder=EnumProperty(
+        name="Occluder", description="Whether the PVS may cull what is behind it", **_FIXED, items=[
+            ("AUTO", "Automatic", "If it is large, static, closed and fully opaque"),
+            ("NEVER", "Never", "For what the game will move, open, fade or destroy"),
         ]),
     marker_id=StringProperty(
         name="Marker ID", description="What the game knows this marker by, whatever its name",

@@ -3,12 +3,18 @@
 from collections.abc import Iterator
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ...arrays import Floats
 
 #: Texture nodes that compute nothing which glTF would lose.
 _CARRIED = {"TEX_IMAGE", "TEX_COORD"}
+#: Shaders that stop every sight line, or only combine others.
+_OPAQUE = {
+    *("BSDF_PRINCIPLED", "BSDF_DIFFUSE", "BSDF_GLOSSY", "BSDF_METALLIC", "BSDF_TOON", "EMISSION"),
+    *("BSDF_SHEEN", "SUBSURFACE_SCATTERING", "MIX_SHADER", "ADD_SHADER", "REROUTE"),
+}
 _MOST_UV_MAPS = 8  # that a mesh can hold
 #: The group nodes that lead to a tree, outermost first.
 _Path = tuple[Any, ...]
@@ -45,13 +51,17 @@ def _surface(material: Any) -> Any:
 
 def used_nodes(material: Any) -> Iterator[Any]:
     """The nodes that its surface depends on."""
+    return (node for node, _ in _used(material))
+
+
+def _used(material: Any) -> Iterator[tuple[Any, _Path]]:
     pending = [(_surface(material), ())] if _surface(material) else []
     seen: set[tuple[Any, _Path]] = set()
     while pending:
         socket, path = _source(*pending.pop())
         if socket.is_output and (socket.node, path) not in seen:
             seen.add((socket.node, path))
-            yield socket.node
+            yield socket.node, path
             pending += [(before, path) for before in socket.node.inputs if before.enabled]
 
 
@@ -72,6 +82,30 @@ def colour_attribute(material: Any) -> str:
 def is_procedural(material: Any) -> bool:
     kinds = {node.type for node in used_nodes(material)} - _CARRIED
     return any(kind.startswith("TEX_") or kind == "VALTORGB" for kind in kinds)
+
+
+def is_opaque(material: Any) -> bool:
+    """Whether it is certain that nothing shows through it, in Blender's renderers."""
+    if not material.node_tree or (bpy.app.version < (5, 0) and not material.use_nodes):
+        return bool(material.diffuse_color[3] == 1)
+    surface = _surface(material)
+    if not surface or not _source(surface, ())[0].is_output:
+        return False  # a volume, or nothing
+
+    def is_fixed(socket: Any, path: _Path, value: float) -> bool:
+        source = _source(socket, path)[0]
+        is_constant = not source.is_output or source.node.type == "VALUE"
+        return is_constant and getattr(source, "default_value", None) == value
+
+    for node, path in _used(material):
+        if node.type not in _OPAQUE and any(out.type == "SHADER" for out in node.outputs):
+            return False
+        if node.type == "BSDF_PRINCIPLED" and not (
+            is_fixed(node.inputs["Alpha"], path, 1)
+            and is_fixed(node.inputs["Transmission Weight"], path, 0)
+        ):
+            return False
+    return True
 
 
 def typical_colour(material: Any) -> list[float]:
