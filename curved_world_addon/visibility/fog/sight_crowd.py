@@ -21,6 +21,7 @@ _BATCH_CELLS = 2**22  # in the windows of the viewers who go together
 
 Bytes = NDArray[np.uint8]
 Words = NDArray[np.uint64]
+Plan = list[tuple[Ints, Ints]]
 
 
 def sweep_crowd(blocked: Bools, wraps: tuple[bool, bool], who: Footprints, out: Bools) -> None:
@@ -30,6 +31,7 @@ def sweep_crowd(blocked: Bools, wraps: tuple[bool, bool], who: Footprints, out: 
     side = 2 * radius + 1
     dy, dx = np.mgrid[-radius : radius + 1, -radius : radius + 1].reshape(2, -1)
     outside = ~who.cover(np.zeros(1, int), dx, dy) | (abs(dx) > reach[0]) | (abs(dy) > reach[1])
+    plan = _plan(radius, int((dx * dx + dy * dy)[~outside].max(initial=radius**2)))
 
     least = who.cells.min(axis=0) - radius
     corners = who.cells - radius - least
@@ -47,7 +49,7 @@ def sweep_crowd(blocked: Bools, wraps: tuple[bool, bool], who: Footprints, out: 
     batch = 64 * min(max(_BATCH_CELLS // (64 * side * side), 1), 16)
     for start in range(0, len(corners), batch):
         some = corners[start : start + batch]
-        seen = _cast(_pack(windows, some), radius)
+        seen = _cast(_pack(windows, some), plan)
         seen[outside] = 0
         _paste(seen, some, side, lit)
     for on_sheet, on_map in overlaps:
@@ -80,12 +82,12 @@ def _paste(seen: Words, corners: Ints, side: int, lit: Bytes) -> None:
             under |= window
 
 
-def _cast(walls: Words, radius: int) -> Words:
+def _cast(walls: Words, plan: Plan) -> Words:
     """What is seen from the middle of each window, packed as `walls` is."""
     seen = np.zeros_like(walls)
     seen[len(seen) // 2] = ~np.uint64(0)
     lit = np.full((1, 8, walls.shape[1]), ~np.uint64(0))
-    for cells, parents in _plan(radius):
+    for cells, parents in plan:
         wall = walls.take(cells, axis=0)
         slivers = lit.take(parents, axis=0)
         touched = np.bitwise_or.reduce(slivers, axis=0)
@@ -101,9 +103,10 @@ def _cast(walls: Words, radius: int) -> Words:
 
 
 @lru_cache(maxsize=4)
-def _plan(radius: int) -> list[tuple[Ints, Ints]]:
+def _plan(radius: int, limit: int) -> Plan:
     """For each depth, its cells' places in a window (cells, 8 octants), and their parents.
 
+    Cells whose squared distance is over `limit` are left out, as they shade no nearer cell.
     The parents (2 + most slivers, cells) index the slivers of the row before: those on either
     side of the cell's centre, then all that cross the cell, with the last repeated as padding.
     """
@@ -113,7 +116,7 @@ def _plan(radius: int) -> list[tuple[Ints, Ints]]:
     starts, slots = np.zeros(1), np.zeros(1, int)  # each sliver's least slope, and its index
     plan = []
     for depth in range(1, radius + 1):
-        columns = np.arange(min(depth, math.isqrt((radius + 1) ** 2 - depth**2)) + 1)
+        columns = np.arange(min(depth, math.isqrt(limit - depth**2)) + 1)
         lows, centres = np.maximum(columns - 0.5, 0) / depth, columns / depth
         first = starts.searchsorted(lows, "right") - 1
         last = starts.searchsorted((columns + 0.5) / depth) - 1
