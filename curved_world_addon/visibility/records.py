@@ -17,9 +17,7 @@ def pack_records(view: ViewCells, cells: Ints, swept: list[Bools]) -> Ints:
     parts: list[Bools] = []
     child = None
     for number, window in enumerate(reversed(view.windows)):
-        starts = window.starts(cells)
-        nodes = [starts[:, axis, None] + np.arange(window.shape[axis]) for axis in range(2)]
-        nodes = [window.round_loop(axis, nodes[axis]) for axis in range(2)]
+        nodes = window.nodes(cells)
         hidden = np.zeros((len(cells), *window.shape[::-1]), bool)
         if number < len(swept):
             whole = _all_of_each(swept[number], swept[number].shape[1] // (2 * window.radius))

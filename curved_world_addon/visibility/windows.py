@@ -1,8 +1,9 @@
-"""View cells, and the window of quadtree nodes that each has bits for at each level."""
+"""View cells, and the windows of nodes, chunks, props and far nodes that each has bits for."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,8 +25,9 @@ _MOST_AUTOMATIC_CELLS = 1 << 15
 
 @dataclass(frozen=True)
 class Window:
-    """One level's share of a view cell's bits. Pairs are (column, row)."""
+    """Equal squares round a view cell, with a bit each. Pairs are (column, row)."""
 
+    #: In the quadtree, or for far nodes their depth.
     level: int
     node_cells: int
     #: Nodes on the map at this level.
@@ -57,6 +59,27 @@ class Window:
         """Columns or rows of nodes, or differences of them, brought round any loop."""
         return nodes % self.counts[axis] if self.wraps[axis] else nodes
 
+    def nodes(self, view_cells: Ints) -> tuple[Ints, Ints]:
+        """The columns (..., width) and rows (..., height) in it. Some may lie off the map."""
+        starts = self.starts(view_cells)
+        columns, rows = (
+            self.round_loop(axis, starts[..., axis, None] + np.arange(self.shape[axis]))
+            for axis in range(2)
+        )
+        return columns, rows
+
+    def read(self, bits: Bools, view_cell: Ints, columns: Ints, rows: Ints) -> Bools:
+        """Its (rows, columns) `bits` for nodes of the map. Those outside it have a clear one."""
+        column, row = (
+            self.round_loop(axis, nodes - start) + 1
+            for axis, (nodes, start) in enumerate(
+                zip((columns, rows), self.starts(view_cell), strict=True)
+            )
+        )
+        bordered = np.pad(bits, 1)
+        found: Bools = bordered.take(np.ravel_multi_index((row, column), bordered.shape, "clip"))
+        return found
+
 
 @dataclass(frozen=True)
 class ViewCells:
@@ -69,6 +92,8 @@ class ViewCells:
     #: Metres over the ground, and under it, between which an eye belongs to its view cell.
     eye_height: float
     eye_depth: float
+    #: Metres to the side of the player, who picks the view cell, that the camera may be.
+    camera_reach: float = 0.0
 
     @property
     def counts(self) -> tuple[int, int]:
@@ -80,23 +105,69 @@ class ViewCells:
         """From the root down to the leaves, or to nodes a quarter as wide as a view cell."""
         tree = Quadtree(self.cells)
         sides = [(level, tree.node_cells(level)) for level in range(tree.leaf_level + 1)]
-        return tuple(
-            Window(
-                level,
-                side,
-                tree.counts(level),
-                REACH + max(1, self.size // (2 * side)),
-                self.wraps,
-                self.size,
-            )
-            for level, side in sides
-            if 4 * side >= self.size
-        )
+        return tuple(self.window(level, side) for level, side in sides if 4 * side >= self.size)
+
+    def window(self, level: int, side: int, reach: int = REACH) -> Window:
+        """That of the squares of `side` terrain cells within `reach` of them of a view cell."""
+        columns, rows = (-(-cells // side) for cells in self.cells)
+        radius = reach + max(1, self.size // (2 * side))
+        return Window(level, side, (columns, rows), radius, self.wraps, self.size)
 
     @cached_property
     def record_bytes(self) -> int:
-        """The size of one view cell's bits."""
-        return -(-sum(math.prod(window.shape) for window in self.windows) // 8)
+        """The size of one view cell's bits for nodes."""
+        return bytes_for(self.windows)
+
+
+@dataclass(frozen=True)
+class PartWindows:
+    """The windows of what an engine draws whole: chunks, their props, and far nodes."""
+
+    view: ViewCells
+    chunk_cells: int
+    has_props: bool
+    #: (columns, rows) of chunks in the near window, or None where there is no far field.
+    near_window: tuple[int, int] | None
+
+    @cached_property
+    def chunks(self) -> Window:
+        return self.view.window(0, self.chunk_cells)
+
+    @cached_property
+    def far(self) -> tuple[Window, ...]:
+        """By depth. A node that is drawn lies at most three of its size from the near window."""
+        if self.near_window is None:
+            return ()
+        depths = range((max(self.chunks.counts) - 1).bit_length())  # the root is never drawn
+        half = max(self.near_window) / 2
+        return tuple(
+            self.view.window(d, self.chunk_cells << d, min(math.ceil(half / 2**d) + 3, REACH))
+            for d in depths
+        )
+
+    @cached_property
+    def listed(self) -> tuple[tuple[str, Window], ...]:
+        """Each with its kind, in the order of their bits."""
+        props = [("props", self.chunks)] * self.has_props
+        return ("chunks", self.chunks), *props, *(("far", window) for window in self.far)
+
+    @cached_property
+    def record_bytes(self) -> int:
+        return bytes_for(window for _, window in self.listed)
+
+    @property
+    def near_cells(self) -> int | None:
+        """Terrain cells each way from the player within which ground is drawn as chunks."""
+        if self.near_window is None:
+            return None
+        # A window's side comes within half a chunk less than half its width. Leave an engine
+        # another quarter, so that it need not move the window the moment the player crosses.
+        return (2 * min(self.near_window) - 3) * self.chunk_cells // 4
+
+
+def bytes_for(windows: Iterable[Window]) -> int:
+    """The size of their bits, with no padding between them."""
+    return -(-sum(math.prod(window.shape) for window in windows) // 8)
 
 
 def plan_view_cells(
@@ -121,4 +192,5 @@ def plan_view_cells(
             f"of {MAX_VIEW_CELLS:,}. Make it larger."
         )
     # Readers measure from rounded heights, so an eye at either limit needs a step to spare.
-    return ViewCells(cells, terrain.wraps, size, settings.eye_height + height_step, height_step)
+    eye_height = settings.eye_height + height_step
+    return ViewCells(cells, terrain.wraps, size, eye_height, height_step, settings.camera_reach)
