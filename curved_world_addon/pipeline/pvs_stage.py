@@ -5,6 +5,7 @@ from ..formats.pvs import write_pvs
 from ..parallel import Progress
 from ..terrain.heightfield import Heightfield
 from ..visibility.baking import bake_pvs
+from ..visibility.relief import Relief
 from .job import ZoneJob
 
 
@@ -16,7 +17,7 @@ def write_visibility(job: ZoneJob, progress: Progress) -> None:
     zone = job.zone
     job.record["pvs"] = None
     if isinstance(zone.terrain, Heightfield) and not zone.following:
-        baked = bake_pvs(zone.terrain, zone.stack, job.layout, job.settings, progress)
+        baked = bake_pvs(Relief.of(zone.terrain), zone.stack, job.layout, job.settings, progress)
         written = job.add_container("visibility.pvs", write_pvs(baked, job.settings.threads))
         job.record["pvs"] = written | {"inputs": _pvs_inputs(job)}
 

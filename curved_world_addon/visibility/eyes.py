@@ -7,14 +7,15 @@ y count terrain cells along the grid and z is up. The origin is the middle of th
 from __future__ import annotations
 
 from dataclasses import dataclass, fields, replace
+from functools import reduce
 from itertools import product
 
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
-from ..terrain.heightfield import Heightfield
 from ..warp.stack import WarpStack
-from .hulls import Slab, warp_slab
+from .hulls import Slab, bound_heights, warp_boxes, warp_slab
+from .relief import Relief
 from .windows import ViewCells
 
 #: The share of a cell's slope that its frame leans by. Leaning brings the cylinder's top down
@@ -50,51 +51,69 @@ class Eyes:
 
 
 def place_eyes(
-    terrain: Heightfield, stack: WarpStack, view: ViewCells, slab: Slab, near: int
+    relief: Relief, stack: WarpStack, view: ViewCells, reach: float, step: int, near: int
 ) -> Eyes:
-    """The eyes of all view cells, row by row.
+    """The eyes of all view cells, row by row, and up to `reach` metres to the side of them.
 
-    `slab` has lines on the view cells' borders. Ground up to `near` cells from a view cell's middle
-    counts as nearby.
+    The ground is bounded every `step` cells, which divides a view cell. Up to `near` cells from a
+    view cell's middle it counts as nearby.
     """
-    grid = terrain.grid
+    grid = relief.solid.grid
+    ground = bound_heights(relief.ground, step)
     # Eyes count from rounded heights, which lie up to `eye_depth` from these.
     air = replace(
-        slab, low=slab.low - 2 * view.eye_depth, high=slab.high + view.eye_height + view.eye_depth
+        ground,
+        low=ground.low - 2 * view.eye_depth,
+        high=ground.high + view.eye_height + view.eye_depth,
     )
     lattice = warp_slab(grid, stack, air)
     first = np.indices(view.counts[::-1])[::-1].reshape(2, -1).T * view.size
     last = np.minimum(first + view.size, grid.cells)
-    lines = first[:, :, None] // slab.step + np.arange(view.size // slab.step + 1)
-    columns, rows = np.minimum(lines, [[len(slab.columns) - 1], [len(slab.rows) - 1]]).swapaxes(
-        0, 1
-    )
-    own = rows[:, :, None], columns[:, None, :]
-    heights = slab.high[own]
+    aside = reach / np.array(grid.spacing)
+    plan = np.stack([np.where(at, last + aside, first - aside) for at in np.ndindex(2, 2)], axis=1)
+
+    if relief.eyes is None:
+        low, _ = _nearby(view, air, air.low, view.size / 2 + aside.max())
+        _, high = _nearby(view, air, air.high, view.size / 2 + aside.max())
+    else:
+        low, high = (np.nan_to_num(heights).ravel() for heights in relief.eyes)
+        low, high = low - 2 * view.eye_depth, high + 2 * view.eye_depth
+    if relief.eyes is None and not reach:
+        lines = first[:, :, None] // step + np.arange(view.size // step + 1)
+        ends = [[len(air.columns) - 1], [len(air.rows) - 1]]
+        columns, rows = np.minimum(lines, ends).swapaxes(0, 1)
+        own = rows[:, :, None], columns[:, None, :]
+        posts, heights = lattice[:, own[0], own[1]].reshape(7, len(first), -1), air.high[own]
+    else:
+        corners = grid.points(plan[:, None], np.stack([low, high], axis=1)[..., None])
+        posts = warp_boxes(stack, corners.reshape(-1, 2, 2, 2, 3))
+        heights = high[:, None, None]
+    is_bounded = np.isfinite(posts[6]).all(axis=1)
+    posts[6, ~is_bounded] = 0
 
     to_logic = np.eye(3)
     to_logic[:2, :2] = grid.axes.T
     tangents = stack.jacobian(grid.points((first + last) / 2, heights.mean(axis=(1, 2)))) @ to_logic
     is_upright = np.linalg.det(tangents) > 1e-6 * np.linalg.det(to_logic)
+    is_upright &= is_bounded
     matrix = np.linalg.inv(np.where(is_upright[:, None, None], tangents, to_logic))
 
-    floor, _ = _nearby(view, air, air.low, near)
-    _, ceiling = _nearby(view, air, air.high, near)
+    solid = ground if relief.solid is relief.ground else bound_heights(relief.solid, step)
+    floor = np.minimum(low, _nearby(view, air, solid.low, near + step)[0])
+    ceiling = np.maximum(high, _nearby(view, air, solid.high, near + step)[1])
     for *corner, z in product((-near, near), (-near, near), (floor, ceiling)):
         change = to_logic @ matrix @ stack.jacobian(grid.points(first + view.size / 2 + corner, z))
         is_upright &= np.linalg.norm(change - np.eye(3), axis=(1, 2)) < _MOST_DISTORTION
     # A small loop could hide between those corners, but not between the posts.
-    least, most = _nearby(view, air, lattice[3:6] / np.linalg.norm(lattice[3:6], axis=0), near)
+    ups = lattice[3:6] / np.linalg.norm(lattice[3:6], axis=0)
+    least, most = _nearby(view, air, ups, near + step)
     is_upright &= np.linalg.norm(most - least, axis=0) < _MOST_SPLAY
 
     rises = heights[:, :, -1] - heights[:, :, 0], heights[:, -1] - heights[:, 0]
     slopes = np.stack([rise.mean(axis=1) for rise in rises], axis=1) / (last - first)
     matrix[:, 2] -= _LEAN * (slopes[:, :, None] * matrix[:, :2]).sum(axis=1)
-    posts = lattice[:, own[0], own[1]].reshape(7, len(first), -1).swapaxes(0, 1)
-    tops = [grid.points(np.where(at, last, first), ceiling) for at in np.ndindex(2, 2)]
-    return _enclose(
-        matrix, posts.astype(np.float64), stack.warp(tops).transpose(1, 2, 0), is_upright
-    )
+    tops = stack.warp(grid.points(plan, ceiling[:, None])).swapaxes(1, 2)
+    return _enclose(matrix, posts.swapaxes(0, 1).astype(np.float64), tops, is_upright)
 
 
 def _enclose(matrix: Floats, posts: Floats, tops: Floats, is_upright: Bools) -> Eyes:
@@ -132,16 +151,19 @@ def _enclose(matrix: Floats, posts: Floats, tops: Floats, is_upright: Bools) -> 
     )
 
 
-def _nearby(view: ViewCells, slab: Slab, values: Floats, near: int) -> tuple[Floats, Floats]:
+def _nearby(view: ViewCells, slab: Slab, values: Floats, near: float) -> tuple[Floats, Floats]:
     """The least and the greatest (..., view cells) of a lattice's values (..., rows, columns)
     within `near` cells of each view cell's middle."""
     least = most = values
     for axis in (1, 0):
-        starts = (np.arange(view.counts[axis]) * view.size + view.size // 2 - near) // slab.step
-        # Two lines to spare, for rounding down and for a short last step.
-        lines = starts + np.arange(-1, 2 * near // slab.step + 3)[:, None]
+        middles = (np.arange(view.counts[axis]) + 0.5) * view.size
+        # A loop's last step may be short.
+        span = min(near, view.cells[axis] + view.size) + slab.step * view.wraps[axis]
+        starts = np.floor((middles - span) / slab.step).astype(np.intp)
+        stops = np.ceil((middles + span) / slab.step).astype(np.intp)
+        lines = np.minimum(starts + np.arange((stops - starts).max() + 1)[:, None], stops)
         count = values.shape[-1 - axis] - 1
         lines = lines % count if view.wraps[axis] else lines.clip(0, count)
-        least = least.take(lines, -1 - axis).min(axis=-2 - axis)
-        most = most.take(lines, -1 - axis).max(axis=-2 - axis)
+        least = reduce(np.minimum, (least.take(line, -1 - axis) for line in lines))
+        most = reduce(np.maximum, (most.take(line, -1 - axis) for line in lines))
     return least.reshape(*values.shape[:-2], -1), most.reshape(*values.shape[:-2], -1)

@@ -48,7 +48,7 @@ class Horizon:
     """The rings met so far round a batch of view cells. Sweep the stages from the finest."""
 
     def __init__(self, eyes: Eyes, stages: list[Stage]) -> None:
-        self._eyes, self._last = eyes, stages[-1]
+        self._eyes = eyes
         self._count = count = len(eyes.radius)
         self._cells = np.arange(count, dtype=np.int32)[:, None]
         self._rings = 0
@@ -63,18 +63,25 @@ class Horizon:
         #: (cells, bins): the number of the first ring that may not raise the horizon.
         self._stops = np.repeat(np.where(eyes.is_upright, np.inf, 0)[:, None], BINS, 1).astype("f4")
 
-    def sweep(self, stage: Stage, middles: Ints) -> Bools:
-        """Which quads (cells, rows, columns) are hidden, round the posts `middles` (cells, 2)."""
-        posts = project(stage, self._eyes, middles)
+    def sweep(self, stage: Stage, middles: Ints, limits: Floats) -> Bools:
+        """Which quads (cells, rows, columns) are hidden, round the posts `middles` (cells, 2).
+
+        Rings more than `limits` (cells,) quads from there hide nothing.
+        """
+        posts, top, depth = project(stage, self._eyes, middles)
         sectors = Sectors.of(posts.azimuth, posts.distance, posts.radius).joined(1)
         sectors = sectors.joined(stage.width)
-        steepest = _steepest(posts.top, posts.distance, posts.radius)
+        steepest = _steepest(top, posts.distance, posts.radius)
         slope = sectors.over_hull(stage.over_quads(np.maximum, steepest))
         nearest = sectors.nearest(stage.over_quads(np.minimum, posts.distance - posts.radius))
         self._stop_at_overhangs(stage, nearest)
+        stops = np.maximum(np.floor(limits) + 1 - stage.inner, 0) + self._rings
+        stops[limits >= stage.outer] = np.inf
+        np.minimum(self._stops, stops[:, None], out=self._stops)
 
-        skylines = self._skylines(stage, posts, outside_posts(stage, middles))
-        first, second = run_slots(self._table, self._rings_passed(stage, posts), sectors)
+        depth += outside_posts(stage, middles) * _BOTTOMLESS
+        skylines = self._skylines(stage, posts, depth)
+        first, second = run_slots(self._table, self._rings_passed(stage, posts, top), sectors)
 
         def test() -> Bools:
             self._raise(skylines[0])
@@ -89,13 +96,33 @@ class Horizon:
             self._stops = np.minimum(self._stops, lowest_cover(self._count, cell, wider, ring))
             hidden = test()
 
-        if stage is not self._last:
-            self._raise(skylines[1])
+        self._raise(skylines[1])
         self._rings += stage.ring_count
         self._floors.append((self._rings, -self._boxes[:, 4, -1:]))
         square = np.zeros((self._count, stage.width * (stage.width - 1)), bool)
         square[:, :-1] = hidden
         return square.reshape(self._count, -1, stage.width)[:, :, :-1]
+
+    def hides(self, warped: Floats) -> Bools:
+        """Which hulls (cells, n) of four posts (7, n, 4) are hidden, after the last sweep."""
+        flat = warped.swapaxes(1, 2).reshape(1, 7, -1)
+        posts, count = Posts.of(flat, flat[:, 6], self._eyes), warped.shape[1]
+
+        def over_hulls(reduce: np.ufunc, values: Floats) -> Floats:
+            return reduce.reduce(values.reshape(self._count, 4, count), axis=1)
+
+        sectors = Sectors.of(posts.azimuth, posts.distance, posts.radius)
+        sectors, top = sectors.joined(2 * count).joined(count), posts.top()
+        steepest = over_hulls(np.maximum, _steepest(top, posts.distance, posts.radius))
+
+        beyond = [along - posts.radius for along in (-posts.y, posts.x, posts.y, -posts.x)]
+        reaches = np.stack([over_hulls(np.minimum, r) for r in (*beyond, -top)], axis=1)
+        passed = np.zeros(reaches.shape, np.int32)
+        for cell, side in np.ndindex(self._count, 5):
+            passed[cell, side] = self._boxes[cell, side].searchsorted(reaches[cell, side])
+        first, second = run_slots(self._table, passed.max(axis=1), sectors)
+        horizon = np.minimum(self._table.take(first), self._table.take(second))
+        return sectors.over_hull(steepest) < horizon
 
     def _stop_at_overhangs(self, stage: Stage, nearest: Floats) -> None:
         """Stops at the first ring whose disc may come over the eyes, as it does inside a loop."""
@@ -105,11 +132,11 @@ class Horizon:
             ring = np.where(is_over, radii, np.inf).min(axis=1) - stage.inner + self._rings
             np.minimum(self._stops, ring[:, None], out=self._stops)
 
-    def _skylines(self, stage: Stage, posts: Posts, is_outside: Bools) -> list[Floats]:
+    def _skylines(self, stage: Stage, posts: Posts, depth: Floats) -> list[Floats]:
         """Adds the rings' boxes. Returns the slopes (rings, cells, bins) under which a sight line
         passes under each ring: one to the stage's own ground, then one to any ground."""
         rings, eye_radius = stage.rings, self._eyes.radius
-        x, y, azimuth, distance, radius, bottom = (
+        x, y, azimuth, distance, radius, lowest = (
             array.take(rings.posts, axis=1)
             for array in (
                 posts.x,
@@ -117,14 +144,12 @@ class Horizon:
                 posts.azimuth,
                 posts.distance,
                 posts.radius,
-                posts.bottom,
+                posts.depth(),
             )
         )
-        depth = -bottom
-        reaches = radius - y, radius + x, radius + y, radius - x, depth
+        reaches = radius - y, radius + x, radius + y, radius - x, lowest
         boxes = np.stack([np.maximum.reduceat(r, rings.starts, axis=1) for r in reaches], axis=1)
         self._boxes = np.maximum.accumulate(np.concatenate([self._boxes, boxes], axis=2), axis=2)
-        depth += is_outside * _BOTTOMLESS
 
         # The step from the end of one ring to the start of the next is no edge.
         joints = rings.starts[1:] - 1
@@ -156,9 +181,9 @@ class Horizon:
         # Capping single posts at w would not hold between them, so cap whole rings or none.
         is_near = np.maximum.reduceat(left, rings.starts, axis=1) > eye_radius
         np.copyto(left, eye_radius, where=is_near.take(rings.ring, axis=1))
-        return [skyline(radius + w) for w in (left, eye_radius)[: 1 if stage is self._last else 2]]
+        return [skyline(radius + w) for w in (left, eye_radius)]
 
-    def _rings_passed(self, stage: Stage, posts: Posts) -> Ints:
+    def _rings_passed(self, stage: Stage, posts: Posts, top: Floats) -> Ints:
         """For each quad, how many of the first rings have boxes that it is surely outside."""
         last, scale = 2 * stage.outer * _MARKS, np.float32(_MARKS / stage.lattice.step)
         marks = np.clip(self._boxes[:, :4] * scale + 1, 1, last + 1).astype(np.intp)
@@ -180,7 +205,7 @@ class Horizon:
         passed = table.take(mark)
 
         # The far side of a planet is beside no box, but it is below some.
-        top = stage.over_quads(np.maximum, posts.top)
+        top = stage.over_quads(np.maximum, top)
         for rings, floor in self._floors[-2:]:
             np.maximum(passed, (top < floor) * np.int32(rings), out=passed)
         return passed

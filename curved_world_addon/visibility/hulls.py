@@ -7,7 +7,7 @@ hull of its two. Posts follow the slope, so their length grows only with the gro
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -16,9 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Bools, Floats, Ints
-from ..terrain.heightfield import Grid, Heightfield
+from ..terrain.heightfield import Grid, Heightfield, samples_touching
 from ..warp.evaluation import evaluate_axes
 from ..warp.stack import WarpStack
+from .relief import Relief
 
 _BAND_SAMPLES = 1 << 16  # handled at a time, to stay in the processor's cache
 #: A lattice that would need more `sag_samples` is too coarse for the warp to be worth building.
@@ -86,6 +87,37 @@ def bound_heights(terrain: Heightfield, step: int) -> Slab:
     return Slab(step, columns, rows, low, corners + _at_corners(bulge + np.concatenate(over)))
 
 
+def bound_relief(relief: Relief, step: int) -> tuple[Slab, Floats]:
+    """A slab that holds the solid sheet and what is looked for, and the top of the latter alone."""
+    solid = bound_heights(relief.solid, step)
+    if relief.drawn is None:
+        lowest = highest = (
+            solid if relief.ground is relief.solid else bound_heights(relief.ground, step)
+        )
+    else:
+        lowest, highest = (
+            bound_heights(_through_corners(relief.solid, sign, cells), step)
+            for sign, cells in zip((-1, 1), relief.drawn, strict=True)
+        )
+    low, high = np.minimum(solid.low, lowest.low), np.maximum(solid.high, highest.high)
+    return replace(solid, low=low, high=high), highest.high
+
+
+def _through_corners(like: Heightfield, sign: int, cells: Floats) -> Heightfield:
+    """A surface over (`sign` 1) or under (−1) each cell's height. Among NaNs it follows `like`."""
+    corners = sign * _at_corners(np.where(np.isnan(cells), -np.inf, sign * cells))
+    return replace(like, heights=np.where(np.isfinite(corners), corners, like.heights))
+
+
+def _under_lines(heights: Floats, columns: Ints, rows: Ints) -> Floats:
+    """Heights at a lattice's corners that, joined along its rows, stay under the ground."""
+    lines = heights[rows]
+    along = np.interp(np.arange(columns[-1] + 1), columns, np.arange(len(columns)))
+    dips = _pool(np.maximum, _blend(lines[:, columns], along, -1) - lines, columns, 1)
+    dips = np.pad(dips, ((0, 0), (1, 1)))
+    return lines[:, columns] - np.maximum(dips[:, :-1], dips[:, 1:])
+
+
 def _warp(grid: Grid, stack: WarpStack, columns: Any, rows: Any, heights: Floats) -> Floats:
     """Warped (3, rows, columns) of a lattice."""
     x, y = (
@@ -97,7 +129,11 @@ def _warp(grid: Grid, stack: WarpStack, columns: Any, rows: Any, heights: Floats
 
 def sag_samples(grid: Grid, stack: WarpStack, step: int) -> int:
     """How many samples along a quad of `step` cells resolve the warp's curvature."""
-    return 2 + int(2 * step * max(grid.spacing) / stack.detail_length + 0.75)
+    return int(_samples_along(np.array(step * max(grid.spacing)), stack))
+
+
+def _samples_along(metres: Floats, stack: WarpStack) -> Ints:
+    return 2 + (2 * metres / stack.detail_length + 0.75).astype(np.intp)
 
 
 def _sag(grid: Grid, stack: WarpStack, slab: Slab, ends: list[Floats]) -> Floats:
@@ -112,7 +148,8 @@ def _sag(grid: Grid, stack: WarpStack, slab: Slab, ends: list[Floats]) -> Floats
         return at, np.interp(at, np.arange(len(lines)), lines), np.arange(len(lines)) * samples
 
     layers = [(slab.low, ends[0]), (slab.high, ends[1])]
-    if len(stack.kernels) > 1:  # only then can a vertical be drawn curved
+    # Only then can a vertical be drawn curved.
+    if len(stack.kernels) > 1 or stack.kernels[0].roll:
         layers.append(((slab.low + slab.high) / 2, (ends[0] + ends[1]) / 2))
     along, columns, column_starts = subdivided(slab.columns)
     found = []
@@ -146,6 +183,28 @@ def warp_slab(grid: Grid, stack: WarpStack, slab: Slab) -> Floats:
     return _as_posts(low, high, _at_corners(_sag(grid, stack, slab, ends)))
 
 
+def warp_boxes(stack: WarpStack, corners: Floats) -> Floats:
+    """Posts (7, n, 4) that hold the logic boxes with `corners` (n, 2, 2, 2, 3), bottom then top.
+
+    A box that is too large for the warp's detail gets an infinite radius.
+    """
+    ends = stack.warp(corners)
+    sag = np.zeros(len(corners))
+    if stack.kernels:
+        edges = corners[:, [1, 0, 0], [0, 1, 0], [0, 0, 1]] - corners[:, :1, 0, 0]
+        counts = _samples_along(np.linalg.norm(edges, axis=-1).max(axis=1), stack)
+        sag[counts > MOST_SAG_SAMPLES] = np.inf
+        for count in np.unique(counts[counts <= MOST_SAG_SAMPLES]):
+            line = np.linspace([1, 0], [0, 1], count + 1)
+            weights = np.kron(np.kron(line, line), line)
+            chosen = np.flatnonzero(counts == count)
+            for part in np.array_split(chosen, -(-len(chosen) * len(weights) // _BAND_SAMPLES)):
+                logic, straight = (weights @ at[part].reshape(-1, 8, 3) for at in (corners, ends))
+                sag[part] = 2 * np.linalg.norm(stack.warp(logic) - straight, axis=-1).max(axis=1)
+    low, high = ends.reshape(-1, 2, 4, 3).transpose(1, 3, 0, 2)
+    return _as_posts(low, high, sag[:, None])
+
+
 @dataclass(frozen=True, eq=False)
 class Lattice:
     """Posts over the map and `margin` quads beyond it each way, so that any window is a slice.
@@ -156,7 +215,14 @@ class Lattice:
 
     step: int
     margin: int
+    #: (8, rows, columns): the posts, then how far up each one what is looked for reaches. Places
+    #: on a post run from −1 at its foot to 1 at its head.
     posts: Floats
+    #: (2, rows, columns): the place on each post over which the solid sheet stays along the
+    #: lattice's rows, and along its columns.
+    crests: Floats
+    #: Whether the solid sheet is drawn with no error all round each post.
+    exact: Bools
     #: Whether a sight line may pass through the quad north-east of each post.
     open: Bools
     #: For the columns and for the rows of posts: whether they are on or past an edge of the map.
@@ -169,13 +235,21 @@ class Lattice:
     def has_holes(self) -> bool:
         return bool(self.open.any())
 
+    @cached_property
+    def has_exact(self) -> bool:
+        return bool(self.exact.any())
+
+
+def _quads_with(cells: Bools, slab: Slab) -> Bools:
+    lines = np.logical_or.reduceat(cells, slab.columns[:-1], axis=1)
+    return np.logical_or.reduceat(lines, slab.rows[:-1], axis=0)
+
 
 def _open_quads(terrain: Heightfield, slab: Slab) -> Bools:
     """The quads with a hole, or on a seam whose two sides miss each other, by south-west corner."""
     found = np.zeros(slab.low.shape, bool)
     if terrain.holes.any():
-        lines = np.logical_or.reduceat(terrain.holes, slab.columns[:-1], axis=1)
-        found[:-1, :-1] = np.logical_or.reduceat(lines, slab.rows[:-1], axis=0)
+        found[:-1, :-1] = _quads_with(terrain.holes, slab)
     seams = (terrain.heights.T, found.T, slab.rows), (terrain.heights, found, slab.columns)
     for wraps, (heights, quads, starts) in zip(terrain.wraps, seams, strict=True):
         if wraps:
@@ -183,9 +257,25 @@ def _open_quads(terrain: Heightfield, slab: Slab) -> Bools:
     return found
 
 
-def build_lattice(terrain: Heightfield, stack: WarpStack, step: int, margin: int) -> Lattice:
-    slab = bound_heights(terrain, step)
+def _places(slab: Slab, heights: Floats) -> Floats:
+    """Where heights are on the slab's posts."""
+    return np.clip(2 * (heights - slab.low) / np.maximum(slab.high - slab.low, 1e-9) - 1, -1, 1)
+
+
+def build_lattice(relief: Relief, stack: WarpStack, step: int, margin: int) -> Lattice:
+    terrain = relief.solid
+    slab, sought = bound_relief(relief, step)
     posts = warp_slab(terrain.grid, stack, slab)
+    holes = _open_quads(terrain, slab)
+    # Whether a hole is hidden depends on the sheet, and not only on what is looked for.
+    tops = np.where(samples_touching(holes[:-1, :-1]), 1, _places(slab, sought))
+    along_rows = _under_lines(terrain.heights, slab.columns, slab.rows)
+    along_columns = _under_lines(terrain.heights.T, slab.rows, slab.columns).T
+    exact = np.zeros(tops.shape, bool)
+    if relief.exact is not None:
+        exact = ~samples_touching(_quads_with(~relief.exact, slab))
+    # In each of these, less is safer.
+    marks = np.stack([-tops, _places(slab, along_rows), _places(slab, along_columns), exact])
     sources, positions, beyond = [], [], []
     for axis, lines in enumerate((slab.columns, slab.rows)):
         count = len(lines) - 1
@@ -200,12 +290,16 @@ def build_lattice(terrain: Heightfield, stack: WarpStack, step: int, margin: int
             seam = np.moveaxis(posts, 2 - axis, 1)
             apart = np.linalg.norm((seam[:6, 0] - seam[:6, -1]).reshape(2, 3, -1), axis=1)
             seam[6, 0] = np.maximum(seam[6, 0], seam[6, -1] + apart.sum(axis=0))
+            seam = np.moveaxis(marks, 2 - axis, 1)
+            seam[:, 0] = np.minimum(seam[:, 0], seam[:, -1])
 
     spread = np.ix_(sources[1], sources[0])
     wider = Slab(step, positions[0], positions[1], slab.low[spread], slab.high[spread])
     low, high = _ends(terrain.grid, stack, wider)
 
-    posts = _as_posts(low, high, posts[6][spread])
+    marks = marks[:, spread[0], spread[1]].astype(np.float32)
+    marks[0, beyond[1]] = marks[0, :, beyond[0]] = -1
+    posts = np.concatenate([_as_posts(low, high, posts[6][spread]), -marks[:1]])
     is_hollow = any(kernel.roll or max(kernel.radii) > 0 for kernel in stack.kernels)
-    holes = _open_quads(terrain, slab)[spread]
-    return Lattice(step, margin, posts, holes, (beyond[0], beyond[1]), is_hollow)
+    outside = beyond[0], beyond[1]
+    return Lattice(step, margin, posts, marks[1:3], marks[3] > 0, holes[spread], outside, is_hollow)

@@ -96,30 +96,53 @@ class Posts:
     distance: Floats
     azimuth: Floats
     radius: Floats
-    top: Floats
-    bottom: Floats
+    #: The z of the post's middle, how much higher its head is, and how far its radius reaches in z.
+    z: Floats
+    rise: Floats
+    thickness: Floats
+
+    @classmethod
+    def of(cls, warped: Floats, thickness: Floats, eyes: Eyes) -> Posts:
+        """From the axes (cells or 1, 6, posts) of warped posts, and their radii."""
+        middle, half = eyes.matrix @ warped[:, :3], eyes.matrix @ warped[:, 3:6]
+        x, y, z = (middle[:, axis] + eyes.offset[:, axis] for axis in range(3))
+        distance = np.sqrt(x * x + y * y) + TINY
+        radius = _length(half[:, :2]) + thickness * eyes.plan_scale
+        azimuth = azimuths(x, y, distance)
+        return cls(x, y, distance, azimuth, radius, z, half[:, 2], thickness * eyes.z_scale)
+
+    def top(self, places: Floats | float = 1) -> Floats:
+        """The greatest z from each post's foot up to a place on it."""
+        return self.z + np.maximum(places * self.rise, -self.rise) + self.thickness
+
+    def depth(self, places: Floats | float = -1) -> Floats:
+        """The greatest −z from a place on each post up to its head."""
+        return self.thickness - self.z - np.minimum(places * self.rise, self.rise)
 
 
-def project(stage: Stage, eyes: Eyes, middles: Ints) -> Posts:
-    """The stage's posts round the lattice's posts `middles` (cells, 2), thickened for the LODs."""
-    warped = _squares(stage, stage.lattice.posts, middles)
-    thickness = warped[:, 6]
+def project(stage: Stage, eyes: Eyes, middles: Ints) -> tuple[Posts, Floats, Floats]:
+    """The stage's posts round the lattice's posts `middles` (cells, 2), thickened for the LODs.
+
+    Then the top of what is looked for at each, and the sheet's depth at each post of the rings.
+    """
+    lattice, rings = stage.lattice, stage.rings
+    warped = _squares(stage, lattice.posts, middles)
+    error = np.full((1, 1), stage.tolerance, np.float32)
     if stage.growth:
         # A chunk's bounds are no farther from the eye than any of its ground.
-        distance = _length(warped[:, :3] - eyes.centre) + _length(warped[:, 3:6])
-        distance += thickness
-        distance += eyes.extent
-        distance *= stage.growth
-        thickness += np.maximum(distance, stage.tolerance, out=distance)
-    else:
-        thickness += stage.tolerance
+        error = _length(warped[:, :3] - eyes.centre) + _length(warped[:, 3:6])
+        error += warped[:, 6]
+        error += eyes.extent
+        error *= stage.growth
+        np.maximum(error, stage.tolerance, out=error)
+    posts = Posts.of(warped, warped[:, 6] + error, eyes)
 
-    middle, half = eyes.matrix @ warped[:, :3], eyes.matrix @ warped[:, 3:6]
-    x, y, z = (middle[:, axis] + eyes.offset[:, axis] for axis in range(3))
-    distance = np.sqrt(x * x + y * y) + TINY
-    radius = _length(half[:, :2]) + thickness * eyes.plan_scale
-    height = np.abs(half[:, 2]) + thickness * eyes.z_scale
-    return Posts(x, y, distance, azimuths(x, y, distance), radius, z + height, z - height)
+    crests = _squares(stage, lattice.crests, middles)
+    depths = np.stack([posts.depth(crests[:, axis]) for axis in range(2)], axis=1)
+    if lattice.has_exact:
+        depths -= _squares(stage, lattice.exact[None], middles) * (error * eyes.z_scale)[:, None]
+    on_rings = rings.posts + rings.side % 2 * stage.width**2
+    return posts, posts.top(warped[:, 7]), depths.reshape(len(middles), -1).take(on_rings, axis=1)
 
 
 def open_quads(stage: Stage, middles: Ints) -> Bools:

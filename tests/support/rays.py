@@ -10,6 +10,7 @@ from curved_world_addon.formats.pvs import read_pvs, write_pvs
 from curved_world_addon.settings import Settings
 from curved_world_addon.terrain.chunking import mesh_terrain, plan_layout
 from curved_world_addon.visibility.baking import bake_pvs
+from curved_world_addon.visibility.relief import Relief
 
 
 class RayScene:
@@ -62,7 +63,7 @@ class BakedLevel:
         self.layout = plan_layout(terrain.grid, self.settings)
         self.chunks = mesh_terrain(terrain, stack, self.layout)
         wall, cpu = time.perf_counter(), time.process_time()
-        self.baked = bake_pvs(terrain, stack, self.layout, self.settings)
+        self.baked = bake_pvs(Relief.of(terrain), stack, self.layout, self.settings)
         path.write_bytes(write_pvs(self.baked))
         self.wall_and_cpu_seconds = time.perf_counter() - wall, time.process_time() - cpu
         self.pvs = read_pvs(path, terrain, stack)

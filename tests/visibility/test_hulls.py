@@ -8,6 +8,7 @@ from support.terrains import hills
 from curved_world_addon.terrain.heightfield import Heightfield
 from curved_world_addon.visibility.eyes import place_eyes
 from curved_world_addon.visibility.hulls import bound_heights, warp_slab
+from curved_world_addon.visibility.relief import Relief
 from curved_world_addon.visibility.windows import ViewCells
 
 TERRAIN = Heightfield.from_samples(hills(102, 75, relief=25), (1, 1.3), (3, -2), heading=0.2)
@@ -36,7 +37,7 @@ def test_posts_hold_the_ground(name, step):
 @pytest.mark.parametrize("name", STACK_NAMES)
 def test_every_eye_is_in_its_cylinder(name):
     view = ViewCells(TERRAIN.grid.cells, (False, False), 16, 4, 0.01)
-    eyes = place_eyes(TERRAIN, STACKS[name], view, bound_heights(TERRAIN, 4), 28)
+    eyes = place_eyes(Relief.of(TERRAIN), STACKS[name], view, 0, 4, 28)
     eyes = eyes.take((CELLS // 16).astype(int) @ [1, view.counts[0]])
     for height in (0, 4):
         logic = TERRAIN.grid.points(CELLS, TERRAIN.surface(CELLS) + height)

@@ -16,7 +16,7 @@ from ..meshes import CELL, Layout, Lod
 from ..normals import encode_normals
 from .borders import OUTWARD, Segments, survey_borders
 from .lattices import Lattices
-from .selection import FarTree, margin
+from .selection import FarTree, margin, window_chunks
 
 _FINEST_ANGLE = 1e-3  # radians: about a pixel, so detail beyond it is wasted
 
@@ -51,9 +51,7 @@ def mesh_far_field(
     terrain: Heightfield, stack: WarpStack, layout: Layout, settings: Settings
 ) -> FarField:
     chunk_size = np.multiply(layout.grid.spacing, layout.chunk_cells)
-    # In a window of one chunk, the player could walk right up to the far field.
-    columns, rows = np.maximum(np.rint(settings.near_window / chunk_size), 2).astype(int).tolist()
-    tree = FarTree(layout, terrain.wraps, (columns, rows))
+    tree = FarTree(layout, terrain.wraps, window_chunks(layout, settings.near_window))
 
     def sample(depth: int) -> Lattices:
         nodes = Lattices(terrain, stack, tree, depth)

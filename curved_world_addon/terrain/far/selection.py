@@ -19,6 +19,14 @@ def margin(depth: int) -> int:
     return (1 << depth) // 2 - (depth > 0)
 
 
+def window_chunks(layout: Layout, metres: float) -> tuple[int, int]:
+    """(columns, rows) of chunks in a near window about `metres` wide."""
+    chunk_size = np.multiply(layout.grid.spacing, layout.chunk_cells)
+    # In a window of one chunk, the player could walk right up to the far field.
+    columns, rows = np.maximum(np.rint(metres / chunk_size), 2).astype(int).tolist()
+    return columns, rows
+
+
 @dataclass(frozen=True)
 class FarTree:
     layout: Layout
