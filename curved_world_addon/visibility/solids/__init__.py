@@ -1,0 +1,1 @@
+"""What meshes add to a PVS: solid props that occlude, and terrains of any shape."""
