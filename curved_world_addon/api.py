@@ -18,7 +18,9 @@ from .settings import Settings
 from .terrain.freeform.source import MeshTerrain
 from .terrain.heightfield import Heightfield
 from .terrain.meshes import Lod
+from .visibility.fog.marks import Obstacle, Sight, trail
 from .visibility.fog.sight import field_of_view
+from .visibility.fog.viewers import Viewer
 from .warp.kernels import Bend, Spherify, Torus
 from .warp.stack import WarpStack
 
@@ -34,10 +36,14 @@ __all__ = [
     "Level",
     "Lod",
     "MeshTerrain",
+    "Obstacle",
     "Reporter",
+    "Sight",
+    "trail",
     "Settings",
     "Spherify",
     "Torus",
+    "Viewer",
     "WarpStack",
     "World",
     "Zone",

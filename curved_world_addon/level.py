@@ -6,6 +6,7 @@ from .props.model import Props
 from .terrain.freeform.source import MeshTerrain
 from .terrain.heightfield import Heightfield
 from .terrain.paint import Paint
+from .visibility.fog.marks import Sight
 from .warp.stack import WarpStack
 
 Terrain = Heightfield | MeshTerrain
@@ -45,6 +46,7 @@ class ZoneSource:
     paint: Paint | None = None
     props: Props | None = None
     origin: Origin | None = None
+    sight: Sight | None = None
 
 
 @dataclass(frozen=True)

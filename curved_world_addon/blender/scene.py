@@ -13,6 +13,8 @@ from ..warp.stack import WarpStack
 from . import properties, setting_properties, sync, terrain_options, zones
 from .kernel_objects import is_kernel, read_kernel
 from .props.reading import placed_objects, read_props
+from .sight import options as sight_options
+from .sight.reading import marked_objects, read_sight
 from .terrain.choosing import candidates, guess_ground
 from .terrain.reading import named, read_terrain
 from .terrain_objects import logic_space
@@ -22,6 +24,7 @@ def open_blend(path: Path, run_scripts: bool | None = None) -> None:
     """Replaces the open file. Scripts in it run as Blender is set to, or as `run_scripts` says."""
     properties.register()
     terrain_options.register()
+    sight_options.register()
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the path.")
     trust = {} if run_scripts is None else {"use_scripts": run_scripts}
@@ -59,6 +62,7 @@ def read_level(tolerance: float = Settings.tolerance) -> Level:
     """
     properties.register()
     terrain_options.register()
+    sight_options.register()
     scene = bpy.context.scene
     _check_libraries()
     notes: list[str] = []
@@ -108,16 +112,18 @@ def _read_zone(
     depsgraph = bpy.context.evaluated_depsgraph_get()
     scale = zones.metres_per_unit(depsgraph.scene)
     ground = sorted(ground, key=lambda obj: obj.name_full)
-    _check_inputs([*ground, *empties, *placed_objects(zone, depsgraph.view_layer)])
+    layer = depsgraph.view_layer
+    _check_inputs([*ground, *empties, *placed_objects(zone, layer), *marked_objects(zone, layer)])
     stack = WarpStack(read_kernel(empty.evaluated_get(depsgraph), scale) for empty in empties)
     options = (zone or bpy.context.scene.collection).curved_world_terrain
     terrain, paint = read_terrain(ground, options, depsgraph, tolerance, notes)
     props = read_props(zone, ground, depsgraph, notes)
+    sight = read_sight(zone, ground, depsgraph, notes)
     following = read_following(zone.curved_world, stack, scale) if zone else None
     name = zone.name if zone else ground[0].name if len(ground) == 1 else depsgraph.scene.name
     names = tuple(obj.name_full for obj in ground)
     origin = Origin(depsgraph.scene.name, zone.name_full if zone else None, names)
-    return ZoneSource(name, stack, terrain, following, paint, props, origin)
+    return ZoneSource(name, stack, terrain, following, paint, props, origin, sight)
 
 
 def read_following(options: Any, stack: WarpStack, scale: float) -> Following | None:

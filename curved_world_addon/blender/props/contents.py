@@ -16,6 +16,7 @@ from ...props.model import MAX_INSTANCES, require_at_most, sorted_runs
 from ...props.naming import parse
 from ..follow.helpers import original
 from ..follow.modes import instanced_collection
+from ..sight.options import only_marks
 from .identity import is_ours, marker_kind
 from .library import Library, Shape, has_own_modifiers
 
@@ -73,7 +74,7 @@ def is_rendered(obj: Any) -> bool:
     name, parent = parse(source.name), source.parent
     is_copied = parent and parent.instance_type in ("VERTS", "FACES")  # and drawn only as copies
     hidden = source.hide_render and not name.only_collides
-    return not (hidden or name.unwanted or is_copied or is_ours(source))
+    return not (hidden or name.unwanted or is_copied or is_ours(source) or only_marks(source))
 
 
 def _emits_copies(obj: Any) -> bool:

@@ -11,6 +11,7 @@ from ...arrays import Floats
 from ...props.naming import parse
 from ..follow import mode_of
 from ..props.contents import is_rendered
+from ..sight.options import part_of
 
 #: Boxes, ramps, stairs and cylinders have fewer faces than this.
 _BLOCK_FACES = 100
@@ -95,4 +96,5 @@ def guess_ground(meshes: Sequence[Any], depsgraph: Any) -> tuple[list[Any], bool
     wide = {shape for shape in widest if shape.tallness < 1 and 4 * areas[shape] >= whole}
     if sculpted := [shape for shape in shapes if shape in wide and shape.faces > _BLOCK_FACES]:
         return [shape.obj for shape in sculpted], False
-    return [shape.obj for shape in shapes if shape.faces <= _BLOCK_FACES], True
+    blocks = [shape.obj for shape in shapes if shape.faces <= _BLOCK_FACES]
+    return [obj for obj in blocks if part_of(obj) == "NONE"], True

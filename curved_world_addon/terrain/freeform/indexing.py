@@ -1,5 +1,7 @@
 """Index arithmetic on ragged runs and on equal rows."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,6 +12,15 @@ def runs(counts: Ints) -> tuple[Ints, Ints]:
     """For runs of these lengths laid end to end: each item's run, and its place in that run."""
     run = np.repeat(np.arange(len(counts)), counts)
     return run, np.arange(len(run)) - (np.cumsum(counts) - counts)[run]
+
+
+def runs_in_blocks(counts: Ints, size: int = 1 << 17) -> Iterator[tuple[Ints, Ints]]:
+    """`runs(counts)`, about `size` items at a time."""
+    totals = np.cumsum(counts)
+    stops = np.searchsorted(totals, np.arange(size, totals.max(initial=0), size))
+    for start, stop in zip([0, *stops], [*stops, len(counts)], strict=True):
+        run, place = runs(counts[start:stop])
+        yield run + start, place
 
 
 def run_starts(values: Ints) -> Bools:

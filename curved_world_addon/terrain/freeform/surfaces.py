@@ -7,21 +7,12 @@ from numpy.typing import ArrayLike
 
 from ...arrays import Floats, Ints, as_points
 from ..heightfield import Heightfield, cells_touching
-from .indexing import runs
+from .indexing import runs_in_blocks
 from .meshes import Mesh
 from .source import MeshTerrain
 
 _BLOCK = 1 << 17
 _SLACK = 1e-6  # metres by which a place may miss a triangle, so that a rim is ground
-
-
-def _blocks(counts: Ints) -> Iterable[tuple[Ints, Ints]]:
-    """`runs(counts)`, some runs at a time."""
-    totals = np.cumsum(counts)
-    stops = np.searchsorted(totals, np.arange(_BLOCK, totals.max(initial=0), _BLOCK))
-    for start, stop in zip([0, *stops], [*stops, len(counts)], strict=True):
-        run, place = runs(counts[start:stop])
-        yield run + start, place
 
 
 def highest(positions: Floats, triangles: Ints, xy: Floats) -> Floats:
@@ -50,7 +41,7 @@ def highest(positions: Floats, triangles: Ints, xy: Floats) -> Floats:
         areas, sides = dx[0] * dy[1] - dy[0] * dx[1], np.hypot(dx, dy)
         first = np.searchsorted(tops, ys.min(axis=0) - _SLACK)
         counts = np.searchsorted(bottoms, ys.max(axis=0) + _SLACK, "right") - first
-        for face, row in _blocks(counts * (np.abs(areas) > 1e-9 * sides.max(axis=0))):
+        for face, row in runs_in_blocks(counts * (np.abs(areas) > 1e-9 * sides.max(axis=0))):
             row = row + first[face]
             band = np.array([bottoms[row] - _SLACK, tops[row] + _SLACK])[:, None]
             shares = (band - ys[:, face]) / np.where(dy[:, face] == 0, 1e-30, dy[:, face])
@@ -59,7 +50,7 @@ def highest(positions: Floats, triangles: Ints, xy: Floats) -> Floats:
             west = np.where(meets, ends, np.inf).min(axis=(0, 1)) - 2 * _SLACK
             east = np.where(meets, ends, -np.inf).max(axis=(0, 1)) + 2 * _SLACK
             since, until = np.searchsorted(keys, row * width + np.array([west, east]))
-            for span, place in _blocks(np.maximum(until - since, 0)):
+            for span, place in runs_in_blocks(np.maximum(until - since, 0)):
                 at, of = since[span] + place, face[span]
                 inward = dx[:, of] * (y[at] - ys[:, of]) - dy[:, of] * (x[at] - xs[:, of])
                 inward *= np.sign(areas[of])
