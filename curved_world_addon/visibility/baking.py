@@ -171,7 +171,7 @@ class _Plan:
         return place_eyes(self.relief, self.stack, self.view, reach, step, self.near)
 
     def limits(self, stage: Stage, cells: Ints, middles: Ints) -> Floats:
-        """How many quads round `middles` lie in the near window of every eye of the view `cells`."""
+        """How many quads round `middles` are in the near window of each eye of view `cells`."""
         if not self.settings.far_triangles:
             return np.full(len(cells), np.inf)
         view, chunk, step = self.view, self.layout.chunk_cells, stage.lattice.step

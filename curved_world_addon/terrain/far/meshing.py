@@ -51,7 +51,8 @@ def mesh_far_field(
     terrain: Heightfield, stack: WarpStack, layout: Layout, settings: Settings
 ) -> FarField:
     chunk_size = np.multiply(layout.grid.spacing, layout.chunk_cells)
-    tree = FarTree(layout, terrain.wraps, window_chunks(layout, settings.near_window))
+    columns, rows = window_chunks(layout, settings.near_window)
+    tree = FarTree(layout, terrain.wraps, (columns, rows))
 
     def sample(depth: int) -> Lattices:
         nodes = Lattices(terrain, stack, tree, depth)
