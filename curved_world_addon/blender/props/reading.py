@@ -43,7 +43,7 @@ def placed_objects(zone: Any, view_layer: Any) -> list[Any]:
     return sorted(filter(is_rendered, found), key=lambda obj: obj.name_full)
 
 
-def _with_collections(objects: Sequence[Any]) -> list[Any]:
+def with_collections(objects: Sequence[Any]) -> list[Any]:
     """And all that is in the collections which they instance."""
     found, seen = list(objects), set()
     for obj in found:
@@ -204,7 +204,7 @@ def read_props(
     forget_collections()
     objects = placed_objects(zone, depsgraph.view_layer)
     grounds = {obj.original for obj in terrain_objects}
-    reached = _with_collections(objects)
+    reached = with_collections(objects)
     relatives = [obj for obj in family_objects() if obj not in grounds]
     with revealed([*reached, *relatives, *grounds]) as flat:
         library = Library(flat, zones.metres_per_unit(flat.scene), relatives)

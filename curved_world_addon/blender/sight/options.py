@@ -23,7 +23,7 @@ _MEMBERS = dict(  # noqa: C408
             ("NONE", "None", "It has no part in the fog or the PVS"),
             ("VIEWER", "Viewer", "It clears the fog round it, and faces along its Y axis"),
             ("OBSTACLE", "Obstacle", "It blocks viewers' sight, and so does all that it instances"),
-            ("EXPLORED", "Explored Area", "The ground under it starts explored. It is not exported"),
+            ("EXPLORED", "Explored Area", "The ground there starts explored. It is not exported"),
             ("WALKABLE", "Walkable Area", "The PVS is baked only over such areas. It is not "
                 "exported"),
         ]),

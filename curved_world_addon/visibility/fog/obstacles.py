@@ -25,7 +25,7 @@ _FIRST_LAYER = 16
 
 
 def _meets(corners: Floats, half_height: Floats) -> Bools:
-    """Whether triangles, about the middles of cells that they touch from above, meet their boxes."""
+    """Whether triangles meet boxes round the origin, which they do seen from above."""
     half = [0.5 + SLACK, 0.5 + SLACK, half_height]
     edges = corners[:, [1, 2, 0]] - corners
     normal = np.cross(edges[:, 0], edges[:, 1], axis=0)
