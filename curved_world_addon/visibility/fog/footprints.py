@@ -5,6 +5,7 @@ cell at the very rim. docs/sight.md gives the same rule for engines.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -30,15 +31,22 @@ class Footprints:
     def __len__(self) -> int:
         return len(self.cells)
 
+    @cached_property
+    def all_round(self) -> bool:
+        return not self.beams.any()
+
     def pick(self, which: Ints | Bools | slice) -> "Footprints":
         names = "cells", "spans", "limits", "beams", "eyes"
         return replace(self, **{name: getattr(self, name)[which] for name in names})
 
-    def cover(self, viewers: Ints, dx: Ints, dy: Ints) -> Bools:
+    def squared_distances(self, dx: Ints, dy: Ints) -> Ints:
+        return (dx * ONE) ** 2 + (dy * self.row_step) ** 2
+
+    def cover(self, viewers: Ints | int, dx: Ints, dy: Ints) -> Bools:
         """Whether each offset, in cells, is within the outline of the viewer of that index."""
-        x, y = dx * ONE, dy * self.row_step
-        inside = x * x + y * y <= self.limits[viewers]
-        if self.beams.any():
+        inside = self.squared_distances(dx, dy) <= self.limits[viewers]
+        if not self.all_round:
+            x, y = dx * ONE, dy * self.row_step
             ahead_x, ahead_y, cosine, sine, length, half_width = self.beams.T[:, viewers]
             along, across = x * ahead_x + y * ahead_y, np.abs(y * ahead_x - x * ahead_y)
             inside &= (across * cosine <= along * sine) & (along <= length) & (across <= half_width)

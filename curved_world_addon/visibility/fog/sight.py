@@ -8,10 +8,8 @@ from numpy.typing import ArrayLike
 from ...arrays import Bools, Floats, Ints, as_points
 from ...errors import InputError
 from .footprints import FARTHEST, ONE, Footprints
-from .sight_crowd import LARGEST_RADIUS, sweep_crowd
+from .sight_crowd import crowds, sweep_crowd
 from .sight_sweep import sweep
-
-_SMALLEST_CROWD = 16
 
 
 def field_of_view(blocked: ArrayLike, origins: ArrayLike, radius: float) -> Bools:
@@ -79,8 +77,7 @@ def look(
     low = np.maximum(-extents, np.where(wraps, 1 - sizes, -cells))
     high = np.minimum(extents, np.where(wraps, sizes - 1, sizes - 1 - cells))
     near = (low <= high).all(axis=1)
-    farthest = np.maximum(-low, high)[near]
-    if (farthest * scales.clip(1) > FARTHEST).any():
+    if (np.maximum(-low, high)[near] * scales.clip(1) > FARTHEST).any():
         raise InputError(
             f"A viewer would have to see further than {FARTHEST:,} cells. "
             "Move it nearer to the map, or give it a smaller radius."
@@ -93,16 +90,9 @@ def look(
 
     alone = np.ones(len(who), bool)
     if heights is None:
-        for crowd in _crowds(who, farthest.max(axis=1)):
+        for crowd in crowds(who):
             sweep_crowd(blocked, wraps, who.pick(crowd), out)
             alone[crowd] = False
     if alone.any():
         sweep(blocked, heights, wraps, who.pick(alone), out)
     return out
-
-
-def _crowds(who: Footprints, farthest: Floats) -> list[Ints]:
-    """The indices of each group of like circles that is quicker to cast together."""
-    fit = np.flatnonzero(~who.beams.any(axis=1) & (farthest <= LARGEST_RADIUS))
-    _, groups, counts = np.unique(who.limits[fit], return_inverse=True, return_counts=True)
-    return [fit[groups == group] for group in np.flatnonzero(counts >= _SMALLEST_CROWD)]

@@ -114,9 +114,8 @@ class _Fans:
             joined = passes[1:] & passes[:-1] & (low[1:] == high[:-1]) & (fan[1:] == fan[:-1])
             if heights is not None:
                 joined &= horizon[1:] == horizon[:-1]
-            opens, closes = passes, passes.copy()
-            opens[1:] ^= joined
-            closes[:-1] ^= joined
+            opens = np.flatnonzero(passes & np.concatenate([[True], ~joined]))
+            closes = passes & np.concatenate([~joined, [True]])
             fan, depth, low, high = fan[opens], depth[opens] + 1, low[opens], high[closes]
             if heights is not None:
                 horizon = horizon[opens]

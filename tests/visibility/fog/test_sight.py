@@ -44,7 +44,7 @@ def test_agrees_with_libtcod(kind):
     for origin in rng.integers(49, size=(10, 2)):
         ours, theirs = field_of_view(blocked, [origin], 99), libtcod_view(blocked, [origin], 99)
         # libtcod's slopes are float32, so it decides a few exact ties the other way.
-        assert (ours != theirs).sum() <= 0.02 * ours.sum()
+        assert (ours != theirs).sum() <= ours.sum() // 400
 
 
 def test_sight_between_open_cells_is_symmetric():

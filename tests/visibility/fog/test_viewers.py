@@ -31,7 +31,8 @@ def test_follows_the_documented_loop(seed):
         for _ in range(2)
     ]
     expected = np.any([documented_view(blocked, v, heights, wraps, cell) for v in viewers], axis=0)
-    assert np.array_equal(seen(blocked, viewers, heights, wraps, cell=cell), expected)
+    for crowd in (viewers,) if seed % 3 else (viewers, viewers * 20):
+        assert np.array_equal(seen(blocked, crowd, heights, wraps, cell=cell), expected)
 
 
 @pytest.mark.parametrize("wraps", [(True, False), (False, True), (True, True)])
@@ -41,6 +42,17 @@ def test_a_crowd_on_a_loop_of_uneven_cells_follows_the_documented_loop(wraps, sh
     viewers = [Viewer((-1.5, 2.5), 14), Viewer((6.5, 28.5), 14)]
     expected = np.any([documented_view(blocked, v, None, wraps, cell) for v in viewers], axis=0)
     assert np.array_equal(seen(blocked, viewers * 50, None, wraps, cell=cell), expected)
+
+
+def test_a_crowd_of_every_size_and_shape_sees_the_union_of_its_viewers():
+    rng = np.random.default_rng(0)
+    blocked, wraps = rng.random((300, 300)) < 0.1, (True, False)
+    viewers = [
+        Viewer(rng.uniform(-9, 309, 2), rng.uniform(0, 24), 1, SHAPES[n % 3], *rng.uniform(0, 6, 3))
+        for n in range(200)
+    ]
+    parts = [seen(blocked, viewers[n : n + 10], None, wraps) for n in range(0, 200, 10)]
+    assert np.array_equal(seen(blocked, viewers, None, wraps), np.any(parts, axis=0))
 
 
 @pytest.mark.parametrize("axis", [0, 1])
