@@ -73,16 +73,25 @@ class Light:
     #: (rows, columns): how much of the strongest sun is seen.
     shadow: Floats | None = None
 
+    def stacked(self) -> Floats:
+        """(rows, columns, 3 to 5): colour, then any occlusion, then any shadow."""
+        return np.dstack([p for p in (self.colour, self.occlusion, self.shadow) if p is not None])
+
 
 @dataclass(frozen=True, eq=False)
 class Sun:
-    #: (3,) unit vector towards it.
+    #: (3,) unit vector towards it, in the space of the bake.
     direction: Floats
     #: (3,) the lightmap's value on a surface that faces it.
     colour: Floats
     #: Radians across its disc.
     angle: float
     casts_shadow: bool = True
+
+    @property
+    def irradiance(self) -> Floats:
+        """(3,) on a surface that faces it: a lamp's colour × its strength."""
+        return self.colour * np.pi
 
 
 #: For a level that has no light of its own. Level ground in the open comes out near 1.

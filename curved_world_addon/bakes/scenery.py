@@ -13,6 +13,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..level import ZoneSource
+from ..props.lighting import is_lit
 from ..props.model import Prop, Props, placed, transformed
 from ..props.placing import drawn, logic_boxes, stand
 from ..terrain.heightfield import Heightfield
@@ -170,7 +171,7 @@ class Scenery:
         props = self.exported_props
         if not props or not len(props.instances):
             return None
-        shown = np.array([prop.static and bool(prop.lods) for prop in props.props])
+        shown = np.array([*map(is_lit, props.props)])
         props = replace(props, instances=props.instances[shown[props.instances.props]])
         props = props.without_unused()
         return props if len(props.instances) else None

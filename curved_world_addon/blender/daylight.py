@@ -1,13 +1,12 @@
 """Blender's startup lamp and grey world would bake a landscape black, so a level gets daylight."""
 
-import math
 from typing import Any
 
 import bpy
 from bpy.app.translations import pgettext_data
 from mathutils import Vector
 
-from ..bakes.light import DEFAULT_SKY, DEFAULT_SUN
+from ..bakes.light import DEFAULT_SKY, DEFAULT_SUN, Sun
 
 _STARTUP_PLACE, _STARTUP_WATTS, _STARTUP_GREY = Vector((4.076, 1.005, 5.904)), 1000, 0.0509
 
@@ -28,6 +27,13 @@ def _startup_colour(world: Any) -> Any:
     return None
 
 
+def shine_as(lamp: Any, sun: Sun) -> None:
+    """Turns a sun lamp's object, and sets its light."""
+    lamp.data.energy, lamp.data.angle = sun.irradiance.max(), sun.angle
+    lamp.data.color = sun.colour / sun.colour.max()
+    lamp.rotation_euler = Vector(sun.direction).to_track_quat("Z", "Y").to_euler()
+
+
 def replace_startup_light(scene: Any) -> bool:
     """Makes a sun and a sky of the lamp and the world, unless the author has lit the scene."""
     lamps, sky = [obj for obj in scene.objects if obj.type == "LIGHT"], _startup_colour(scene.world)
@@ -36,11 +42,9 @@ def replace_startup_light(scene: Any) -> bool:
     sky.default_value = *DEFAULT_SKY, 1
     name = pgettext_data("Sun")
     light = bpy.data.lights.new(name, "SUN")
-    light.energy, light.angle = math.pi * DEFAULT_SUN.colour.max(), DEFAULT_SUN.angle
-    light.color = DEFAULT_SUN.colour / DEFAULT_SUN.colour.max()
     if not lamps:
         lamps.append(bpy.data.objects.new(name, light))
         scene.collection.objects.link(lamps[0])
     lamps[0].name, lamps[0].data = name, light
-    lamps[0].rotation_euler = Vector(DEFAULT_SUN.direction).to_track_quat("Z", "Y").to_euler()
+    shine_as(lamps[0], DEFAULT_SUN)
     return True

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats
+from ..bakes.light import Sun
 from ..errors import InputError
 from ..settings import Settings
 from .atlas import PropLight, terrain_tile_problems
@@ -27,16 +28,14 @@ if TYPE_CHECKING:
 LIGHTMAP, RGBM, OCCLUSION, SHADOW_MASK = "lightmap", "lightmap_rgbm", "occlusion", "shadow_mask"
 
 
-@dataclass(frozen=True)
-class Sun:
-    """A sun lamp of the bake, which a game needs if it draws the direct light itself."""
+def _sun_record(sun: Sun) -> Record:
+    vectors = {"direction": sun.direction.tolist(), "irradiance": sun.irradiance.tolist()}
+    return vectors | {"angle": sun.angle}
 
-    #: The unit vector towards it, in the space of the bake.
-    direction: tuple[float, ...]
-    #: Linear RGB on a surface that faces it: the lamp's colour × its strength.
-    irradiance: tuple[float, ...]
-    #: The angle across its disc, in radians.
-    angle: float
+
+def _read_sun(record: Record) -> Sun:
+    direction, irradiance = (np.array(record[key], float) for key in ("direction", "irradiance"))
+    return Sun(direction, irradiance / np.pi, float(record["angle"]))
 
 
 def light_record(
@@ -58,7 +57,7 @@ def light_record(
         "density": density,
         "rgbm": {"range": RGBM_RANGE, "power": RGBM_POWER},
         "occlusion_distance": settings.ambient_occlusion,
-        "suns": [asdict(sun) for sun in suns],
+        "suns": [_sun_record(sun) for sun in suns],
         "atlas": atlas or None,
         "probes": probes,
     }
@@ -89,10 +88,7 @@ class ZoneLight:
         self.source, self.space, self.mode = (str(record[k]) for k in ("source", "space", "mode"))
         #: Texels a metre.
         self.density = float(record["density"])
-        self.suns = [
-            Sun(tuple(sun["direction"]), tuple(sun["irradiance"]), float(sun["angle"]))
-            for sun in record["suns"]
-        ]
+        self.suns = [_read_sun(sun) for sun in record["suns"]]
         #: Where each static prop instance's light is, or None if none has texels.
         self.props = PropLight(folder, record["atlas"], zone) if record["atlas"] else None
         self.probes = ZoneProbes(folder, record["probes"], zone) if record["probes"] else None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Ints
 from ..bakes.atlas.packing import pack_pages
 from ..bakes.atlas.pages import Page, lay_out_pages
 from ..bakes.atlas.terrain import (
@@ -18,15 +18,15 @@ from ..bakes.atlas.terrain import (
     stitch_tiles,
     terrain_receiver,
 )
-from ..bakes.light import Light, Receiver
+from ..bakes.light import Receiver
 from ..bakes.tiles import Index
 from ..formats.atlas import write_rectangles
 from ..formats.manifest import Record
 from ..parallel import Progress, map_threads, part_of
-from ..props.lighting import PLAIN, UNLIT, LitProps, share_texels
+from ..props.lighting import PLAIN, UNLIT, LitProps, is_lit, share_texels
 from ..terrain.freeform.meshes import FreeformChunk
 from .job import ZoneJob
-from .light_files import encode_light
+from .light_files import add_light, encode_light
 from .tile_files import TileFiles
 
 if TYPE_CHECKING:
@@ -63,9 +63,7 @@ def _bake(studio: Studio, images: list[list[Receiver]], progress: Progress) -> l
         receiver = _joined([(part, places[n]) for n in own for part in images[n]], size)
         shares = (number / len(sheet_sizes) for number in (sheet, sheet + 1))
         light = studio.light(receiver, part_of(progress, *shares))
-        planes = np.dstack(
-            [p for p in (light.colour, light.occlusion, light.shadow) if p is not None]
-        )
+        planes = light.stacked()
         known = light.covered & ~buried(studio, receiver, light)
         for n in own:
             window = tuple(
@@ -75,28 +73,18 @@ def _bake(studio: Studio, images: list[list[Receiver]], progress: Progress) -> l
     return [painted[n] for n in range(len(images))]
 
 
-def _encoded(job: ZoneJob, image: Floats) -> dict[str, tuple[str, bytes]]:
-    occlusion = image[..., 3] if job.settings.ambient_occlusion else None
-    shadow = image[..., -1] if job.settings.shadow_mask else None
-    return encode_light(Light(image[..., :3], np.ones(image.shape[:2], bool), occlusion, shadow))
-
-
 def _bake_terrain(
     job: ZoneJob, chunks: list[FreeformChunk], studio: Studio, files: TileFiles, progress: Progress
 ) -> None:
     def paint(region: list[FreeformChunk], progress: Progress) -> list[Painted]:
         return _bake(studio, [[terrain_receiver(chunk)] for chunk in region], progress)
 
-    def write(tile: tuple[Index, Floats]) -> None:
-        for name, (suffix, data) in _encoded(job, tile[1]).items():
-            files.add(tile[0], name, suffix, data)
-
     for tiles in stitch_tiles(chunks, job.zone.terrain.wraps, paint, progress=progress):
-        map_threads(write, tiles, job.settings.threads)
+        add_light(files, tiles, job.settings)
 
 
 def _tell(job: ZoneJob, lit: LitProps, multiples: Ints) -> None:
-    is_drawn = np.array([prop.static and bool(prop.lods) for prop in lit.props.props])
+    is_drawn = np.array([*map(is_lit, lit.props.props)], bool)
     kinds = lit.props.instances.props
     for multiple, outcome in ((PLAIN, "one value each"), (UNLIT, "no texels, and need the probes")):
         if len(own := kinds[is_drawn[kinds] & (multiples == multiple)]):
@@ -124,7 +112,7 @@ def _bake_props(job: ZoneJob, lit: LitProps, studio: Studio, progress: Progress)
         stem = f"light/x{column}_y{row}.props{number}"
         textures = {
             name: job.add_checked(f"{stem}.{name}{suffix}", data)
-            for name, (suffix, data) in _encoded(job, page.finished(*painted)).items()
+            for name, (suffix, data) in encode_light(page.finished(*painted), job.settings).items()
         }
         return {"size": list(page.size), "textures": textures}
 

@@ -3,18 +3,17 @@
 import numpy as np
 
 from ..arrays import Floats
-from ..bakes.light import Light
 from ..bakes.probes import Lattice
 from ..bakes.resampling import box_means
-from ..bakes.tiles import MOST_TEXELS_A_SIDE, Image, Index, Region, TileGrid, cut_tiles
+from ..bakes.tiles import MOST_TEXELS_A_SIDE, Image, Region, TileGrid, cut_tiles
 from ..errors import InputError
 from ..formats.light_image import read_light_image
 from ..formats.manifest import Record
 from ..formats.probes import FACES, LEVELS, OPEN, Stacks
-from ..parallel import Progress, map_threads, part_of
+from ..parallel import Progress, part_of
 from ..terrain.heightfield import Heightfield
 from .job import ZoneJob
-from .light_files import encode_light
+from .light_files import add_light
 from .probe_files import probe_lattice, write_stacks
 from .sources import require_blender
 from .tile_files import TileFiles, tile_grid
@@ -73,18 +72,11 @@ def cut_existing(job: ZoneJob, files: TileFiles, progress: Progress) -> tuple[fl
     if settings.ambient_occlusion or settings.shadow_mask:
         job.note("An existing lightmap gives the ground no ambient occlusion or shadow mask.")
 
-    def write(finished: tuple[Index, Image]) -> None:
-        index, colour = finished
-        for name, (suffix, data) in encode_light(
-            Light(colour, np.ones(colour.shape[:2], bool))
-        ).items():
-            files.add(index, name, suffix, data)
-
     cutting = part_of(progress, 0, 0.9)
     for tiles in cut_tiles(
         grid, files.chunks, lambda r: _resampled(image, grid, r), progress=cutting
     ):
-        map_threads(write, tiles, settings.threads)
+        add_light(files, tiles, settings)
     if not lattice:
         return density, None
     return density, write_stacks(

@@ -10,17 +10,17 @@ import numpy as np
 
 from ..arrays import Floats
 from ..bakes.filtering import filled
-from ..bakes.light import Light
 from ..bakes.lighting import APRON, ground_receiver
-from ..bakes.tiles import Index, Region, TileGrid, cut_tiles
+from ..bakes.tiles import Region, TileGrid, cut_tiles
 from ..errors import InputError
-from ..formats.light import Sun, light_record
+from ..formats.light import light_record
 from ..formats.manifest import fingerprint
-from ..parallel import Progress, map_threads, part_of
+from ..parallel import Progress, part_of
+from ..props.lighting import is_lit
 from ..terrain.heightfield import Heightfield
 from . import atlas_stage, light_import, probe_stage
 from .job import ZoneJob
-from .light_files import encode_light
+from .light_files import add_light
 from .tile_files import TileFiles, light_density, tile_grid
 
 if TYPE_CHECKING:
@@ -43,8 +43,7 @@ def _window(
     receiver, texels, logic_box = ground_receiver(studio.scenery, grid, wide)
     studio.focus(logic_box)
     light = studio.light(receiver, progress, texels)
-    planes = [plane for plane in (light.colour, light.occlusion, light.shadow) if plane is not None]
-    image = filled(np.dstack(planes), light.covered)
+    image = filled(light.stacked(), light.covered)
     west, south = columns.start - wide[0].start, rows.start - wide[1].start
     return image[south : south + len(rows), west : west + len(columns)]
 
@@ -58,7 +57,7 @@ def _pieces(span: range) -> list[range]:
 def _bake_ground(
     job: ZoneJob, studio: Studio, grid: TileGrid, files: TileFiles, progress: Progress
 ) -> None:
-    settings, done = job.settings, 0.0
+    done = 0.0
 
     def paint(region: Region) -> Floats:
         nonlocal done
@@ -69,16 +68,8 @@ def _bake_ground(
         starts = range(0, len(parts), len(across))
         return np.vstack([np.hstack(parts[start : start + len(across)]) for start in starts])
 
-    def write(tile: tuple[Index, Floats]) -> None:
-        index, image = tile
-        occlusion = image[..., 3] if settings.ambient_occlusion else None
-        shadow = image[..., -1] if settings.shadow_mask else None
-        light = Light(image[..., :3], np.ones(image.shape[:2], bool), occlusion, shadow)
-        for name, (suffix, data) in encode_light(light).items():
-            files.add(index, name, suffix, data)
-
     for tiles in cut_tiles(grid, files.chunks, paint, _REGION_SIDE):
-        map_threads(write, tiles, settings.threads)
+        add_light(files, tiles, job.settings)
 
 
 def _checked_grid(job: ZoneJob, density: float) -> TileGrid:
@@ -112,29 +103,26 @@ def _inputs(job: ZoneJob) -> int:
 
 
 def write_lightmaps(job: ZoneJob, progress: Progress) -> None:
-    from ..blender.baking.studio import open_studio
-
     settings, files, density = job.settings, TileFiles(job, "light"), light_density(job)
     is_heightfield = isinstance(job.zone.terrain, Heightfield)
     grid = _checked_grid(job, density) if is_heightfield and not settings.lightmap_image else None
-    has_props = bool(job.zone.props and len(job.zone.props.instances))
+    has_props = any(map(is_lit, job.lit_props.props.props if job.lit_props else ()))
     split = (0.7 if has_props else 0.9) * is_heightfield
-    probes = None
+    suns, atlas, probes = [], None, None
     if settings.lightmap_image:
         density, probes = light_import.cut_existing(job, files, part_of(progress, 0, split))
-    with open_studio(job) as studio:
-        if not settings.lightmap_image or has_props:
+    if has_props or not settings.lightmap_image:
+        from ..blender.baking.studio import open_studio
+
+        with open_studio(job) as studio:
             studio.require_images()
             _tell(job, studio)
-        if grid:
-            _bake_ground(job, studio, grid, files, part_of(progress, 0, split))
-        atlas = atlas_stage.bake_atlases(job, studio, files, part_of(progress, split, 0.9))
-        if not settings.lightmap_image:
-            probes = probe_stage.bake_probes(job, studio, part_of(progress, 0.9, 1))
-    suns = [
-        Sun(tuple(sun.direction.tolist()), tuple((sun.colour * math.pi).tolist()), sun.angle)
-        for sun in studio.suns * (not settings.lightmap_image)
-    ]
+            if grid:
+                _bake_ground(job, studio, grid, files, part_of(progress, 0, split))
+            atlas = atlas_stage.bake_atlases(job, studio, files, part_of(progress, split, 0.9))
+            if not settings.lightmap_image:
+                probes = probe_stage.bake_probes(job, studio, part_of(progress, 0.9, 1))
+                suns = studio.suns
     record = light_record(settings, _inputs(job), files.names, density, suns, atlas, probes)
     job.record["lightmaps"] = record | ({"space": "logic"} if job.zone.following else {})
 

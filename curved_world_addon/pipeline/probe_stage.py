@@ -80,6 +80,6 @@ def bake_probes(job: ZoneJob, studio: Studio, progress: Progress) -> Record | No
     def light(chunks: list[Index], cells: Floats) -> Stacks:
         sites, corners = surveyor.sites(cells), np.concatenate([bounds[at] for at in chunks])
         studio.focus(np.array([corners.min(axis=0), corners.max(axis=0)]))
-        return sites.lit(light_probes(studio._trace, studio.stack, suns, quality, sites))
+        return sites.lit(light_probes(studio.trace, studio.stack, suns, quality, sites))
 
     return write_stacks(job, lattice, light, progress)

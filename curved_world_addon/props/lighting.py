@@ -51,7 +51,7 @@ def _areas(surface: Surface, matrices: Floats) -> Floats:
     return np.asarray(facing @ [length(cross(a, b)) for a, b in ((y, z), (z, x), (x, y))])
 
 
-def _is_lit(prop: Prop) -> bool:
+def is_lit(prop: Prop) -> bool:
     return prop.static and bool(prop.lods)
 
 
@@ -75,7 +75,7 @@ def unwrap_props(
     numbers: dict[_Lods, int] = {}
     counts = np.bincount(instances.props, minlength=len(kinds))
     wanted = [
-        _is_lit(prop) and count * FEWEST_TEXELS <= _LEAST_SHARE * budget
+        is_lit(prop) and count * FEWEST_TEXELS <= _LEAST_SHARE * budget
         for prop, count in zip(kinds, counts.tolist(), strict=True)
     ]
     if not any(wanted):
@@ -127,7 +127,7 @@ def share_texels(lit: LitProps) -> Ints:
     multiples, (wanted, costs, most) = np.full(count, UNLIT), np.zeros((3, count))
     offers = []
     for number, rows in props.instances.by_prop():
-        if _is_lit(prop := props.props[number]):
+        if is_lit(prop := props.props[number]):
             areas, least = _areas(prop.lods[0], props.instances.matrices[rows]), np.inf
             if unwrapping := lit.unwrappings.get(number):
                 wanted[rows] = np.sqrt(areas / unwrapping.texels) * lit.density

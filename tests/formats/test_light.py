@@ -13,12 +13,14 @@ from curved_world_addon.formats.light import read_lightmap
 from curved_world_addon.formats.light_coding import from_rgbm, to_rgbm
 from curved_world_addon.formats.png import read_png
 from curved_world_addon.pipeline.light_files import encode_light
+from curved_world_addon.settings import Settings
 
 
 def written(folder, colour, **planes):
     light = Light(colour.astype(np.float32), np.ones(colour.shape[:2], bool), **planes)
+    settings = Settings(ambient_occlusion=int("occlusion" in planes), shadow_mask="shadow" in planes)
     paths = {}
-    for name, (suffix, data) in encode_light(light).items():
+    for name, (suffix, data) in encode_light(light.stacked(), settings).items():
         paths[name] = folder / (name + suffix)
         paths[name].write_bytes(data)
     return paths

@@ -22,7 +22,9 @@ class Taps:
         """The pixels in each span, weighted by how much of each is in it. Pixel 0 ends at 1."""
         first = np.floor(low + 1e-9).astype(np.intp)
         pixels = first + np.arange(max(int(np.ceil((high - first).max() - 1e-9)), 1))[:, None]
-        return cls(pixels, (np.minimum(high, pixels + 1) - np.maximum(low, pixels)).clip(0))
+        weights = np.minimum(high, pixels + 1) - np.maximum(low, pixels)
+        # Or rounding would let a bright pixel into its black neighbour.
+        return cls(pixels, np.where(weights < 1e-9, 0, weights))
 
     @classmethod
     def box(cls, middles: Floats, widths: Floats | float, size: int, repeats: bool) -> Taps:

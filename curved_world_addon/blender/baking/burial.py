@@ -40,13 +40,13 @@ def buried(studio: Studio, receiver: Receiver, light: Light) -> Bools:
         back = graph.node("ShaderNodeNewGeometry").outputs["Backfacing"]
         white = graph.value("ShaderNodeBsdfDiffuse", (1, 1, 1, 1))
         travelled = graph.node("ShaderNodeLightPath").outputs["Ray Length"]
-        reach = _REACH * part.texel_size() / studio._metres
+        reach = _REACH * part.texel_size() / studio.metres
         is_near = graph.value("ShaderNodeMath", travelled, reach, operation="LESS_THAN")
         glow = graph.value("ShaderNodeEmission", graph.value("ShaderNodeCombineXYZ", 1, is_near, 0))
         mixed = graph.value("ShaderNodeMixShader", back, white, glow)
         graph.node("ShaderNodeOutputMaterial", mixed)
         override.cycles.emission_sampling = "NONE"
-        obj = studio._place_receiver(part, shop.material()[0])
+        obj = studio.place_receiver(part, shop.material()[0])
         scene.world, scene.cycles.max_bounces = lamps.plain_world(shop, (0, 0, 0)), 0
         layer.material_override = override
         for lamp in shining:

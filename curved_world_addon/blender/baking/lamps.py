@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Matrix, Vector
+from mathutils import Matrix
 
 from ...arrays import Floats, unit
 from ...bakes.light import Sun
@@ -15,6 +15,7 @@ from ...bakes.scenery import carried
 from ...errors import InputError
 from ...level import ZoneSource
 from ...warp.stack import WarpStack
+from ..daylight import shine_as
 from ..follow import logic_matrix
 from ..follow.modes import instanced_collection
 from ..ground import node_tree
@@ -55,7 +56,7 @@ def _emission(node: Any) -> Any:
 
 def glows(owner: Any) -> bool:
     """Whether a material or a world gives off light."""
-    if not _has_nodes(owner):
+    if not has_nodes(owner):
         return owner.id_type == "WORLD" and any(owner.color)
     kinds = ("EMISSION", "BACKGROUND", "BSDF_PRINCIPLED")
     given = (_emission(node) for node in shading.used_nodes(owner) if node.type in kinds)
@@ -67,13 +68,13 @@ def glows(owner: Any) -> bool:
     return any(colour is None or colour.any() for colour in given)
 
 
-def _has_nodes(owner: Any) -> bool:
+def has_nodes(owner: Any) -> bool:
     return bool(owner.node_tree and (bpy.app.version >= (5, 1) or owner.use_nodes))
 
 
 def require_images(owners: Iterable[Any]) -> None:
     """Cycles would light the level in magenta."""
-    for owner in filter(_has_nodes, owners):
+    for owner in filter(has_nodes, owners):
         for node in shading.used_nodes(owner):
             if (image := getattr(node, "image", None)) and not image.size[0]:
                 raise InputError(
@@ -86,7 +87,7 @@ def require_images(owners: Iterable[Any]) -> None:
 def _as_sun(light: Any, described: Any, matrix: Floats) -> Sun | None:
     if light.type != "SUN" or not light.normalize:
         return None
-    nodes = list(shading.used_nodes(light)) if _has_nodes(light) else []
+    nodes = list(shading.used_nodes(light)) if has_nodes(light) else []
     tint = _emission(nodes[0]) if nodes and nodes[0].type == "EMISSION" else None if nodes else 1
     if tint is None:
         return None
@@ -132,11 +133,8 @@ def read_lamps(zone: ZoneSource, stack: WarpStack, scene: Any, metres: float) ->
 
 
 def new_sun(shop: Workshop, sun: Sun) -> Any:
-    light = shop.new("lights", "SUN")
-    light.energy, light.angle = math.pi * sun.colour.max(), sun.angle
-    light.color = sun.colour / sun.colour.max()
-    obj = shop.place(light)
-    obj.rotation_euler = Vector(sun.direction).to_track_quat("Z", "Y").to_euler()
+    obj = shop.place(shop.new("lights", "SUN"))
+    shine_as(obj, sun)
     return obj
 
 

@@ -68,10 +68,12 @@ def new_mesh(shop: Workshop, shape: Shape, materials: Sequence[Any], to_metres: 
 
 
 def scatter(shop: Workshop, original: Any, matrices: Floats) -> list[Any]:
-    """Instances of an object at (k, 4, 4). Gives the object that holds them, then its data."""
+    """Instances of an object at (k, 3, 4). Gives the object that holds them, then its data."""
     points = shop.new("meshes")
     points.vertices.add(len(matrices))
-    _store(points, "placing", "FLOAT4X4", "POINT", matrices.swapaxes(1, 2))
+    square = np.tile(np.eye(4), (len(matrices), 1, 1))
+    square[:, :3] = matrices
+    _store(points, "placing", "FLOAT4X4", "POINT", square.swapaxes(1, 2))
     tree = shop.new("node_groups", "GeometryNodeTree")
     for side in ("INPUT", "OUTPUT"):
         tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")

@@ -5,11 +5,9 @@ The scene is in the author's units, so that lamps and textures mean what they di
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import bpy
@@ -25,9 +23,11 @@ from ...pipeline.job import ZoneJob
 from ...pipeline.tile_files import light_density
 from ...terrain.paint import Layer
 from ...warp.stack import WarpStack
-from .. import images, sync, zones
+from .. import sync, zones
 from . import lamps
 from .meshes import new_mesh, scatter
+from .surface import layer_texture
+from .unlit import unlit
 from .workshop import NAME, Workshop
 
 #: Metres by which a receiver clears what it lies on, and the share of its coordinates for rounding.
@@ -35,15 +35,9 @@ _LIFT, _ROUNDING = 2e-3, 5e-7
 
 
 def _mean_colour(layer: Layer) -> Floats:
-    if not (texture := layer.textures.get("albedo")):
+    if "albedo" not in layer.textures:
         return np.array(layer.colour[:3])
-    with tempfile.TemporaryDirectory(prefix="curved_world_") as folder:
-        path = Path(folder, f"albedo{texture.suffix}")
-        path.write_bytes(texture.data)
-        pixels = images.decode(path)
-    assert pixels is not None
-    step = len(pixels) // 128 + 1
-    return np.asarray((pixels[::step, ::step, :3] ** 2.2).mean(axis=(0, 1)) * layer.colour[:3])
+    return np.asarray(layer_texture(layer).mean(axis=(0, 1), dtype=float) * layer.colour[:3])
 
 
 class Studio:
@@ -51,8 +45,9 @@ class Studio:
 
     def __init__(self, job: ZoneJob, shop: Workshop, source: Any) -> None:
         zone, self._job, self.shop, self._source = job.zone, job, shop, source
-        self._metres = zones.metres_per_unit(source) if source else 1.0
-        self._to_metres = np.diag([*[self._metres] * 3, 1.0])
+        #: In one of the scene's units.
+        self.metres = zones.metres_per_unit(source) if source else 1.0
+        self._to_metres = np.diag([*[self.metres] * 3, 1.0])
         self._quality = QUALITIES[job.settings.light_quality]
         shop.scene.cycles.diffuse_bounces = self._quality.bounces
         is_warped = job.settings.light_space == "warped" and not zone.following
@@ -93,7 +88,7 @@ class Studio:
     def _switch_on(self) -> Any:
         """Places the lamps, and gives the world."""
         shop, source = self.shop, self._source
-        found = lamps.read_lamps(self._job.zone, self.stack, source, self._metres) if source else []
+        found = lamps.read_lamps(self._job.zone, self.stack, source, self.metres) if source else []
         shaded = [*self._used_materials(), *([source.world] if source and source.world else [])]
         self._shaded = [*shaded, *{lamp.data for lamp in found}]
         if not found and not any(map(lamps.glows, shaded)):
@@ -106,7 +101,7 @@ class Studio:
             for shift in self.scenery.laps[: None if repeats else 1]:
                 obj, matrix = shop.place(lamp.data), np.eye(4)
                 matrix[:3] = lamp.matrix
-                matrix[:3, 3] = (matrix[:3, 3] + shift) / self._metres
+                matrix[:3, 3] = (matrix[:3, 3] + shift) / self.metres
                 obj.matrix_world = Matrix(matrix.tolist())
                 if lamp.sun:
                     self.suns.append(lamp.sun)
@@ -152,11 +147,11 @@ class Studio:
                 loaded += [obj, obj.data]
                 continue
             original = shop.new("objects", self._mesh(part, self._to_metres))
-            square = np.tile(np.eye(4), (len(matrices), 1, 1))
-            square[:, :3] = matrices / (1, 1, 1, self._metres)
-            loaded += [original, original.data, *scatter(shop, original, square)]
+            placings = matrices / (1, 1, 1, self.metres)
+            loaded += [original, original.data, *scatter(shop, original, placings)]
 
-    def _place_receiver(self, receiver: Receiver, material: Any) -> Any:
+    def place_receiver(self, receiver: Receiver, material: Any) -> Any:
+        """An object just over it, which rays pass through. It is in the space of the bake."""
         lift = _LIFT + _ROUNDING * np.abs(receiver.positions).max()
         lifted = receiver.positions + receiver.normals * lift
         atlas = {f"uv:{NAME}": receiver.uv.astype(np.float32)}
@@ -166,17 +161,18 @@ class Studio:
             setattr(obj, f"visible_{rays}", False)
         return obj
 
-    def _trace(self, receiver: Receiver, subject: Subject, samples: int) -> Floats:
+    def trace(self, receiver: Receiver, subject: Subject, samples: int) -> Floats:
+        """The `Tracer` of this scene."""
         shop, scene = self.shop, self.shop.scene
         with shop.briefly():
             white, graph = shop.material()
             surface = graph.node("ShaderNodeBsdfDiffuse", (1, 1, 1, 1))
             graph.node("ShaderNodeOutputMaterial", surface.outputs[0])
-            obj = self._place_receiver(receiver, white)
+            obj = self.place_receiver(receiver, white)
             scene.world = self._sky if subject is None else self._night
             scene.cycles.use_fast_gi = isinstance(subject, Sun | Shade)
             if isinstance(subject, float):
-                self._night.light_settings.distance = subject / self._metres
+                self._night.light_settings.distance = subject / self.metres
                 return shop.bake(obj, receiver.size, "AO", samples)
             # What is linked to this lights all but the receiver.
             others = shop.new("collections")
@@ -191,7 +187,7 @@ class Studio:
             lamp = lamps.new_sun(shop, replace(sun, colour=np.ones(3)))
             lamp.data.cycles.use_multiple_importance_sampling = False
             # Cycles follows a bounce even where it can find no light. Fast GI cuts that ray short.
-            self._night.light_settings.distance = _LIFT / self._metres
+            self._night.light_settings.distance = _LIFT / self.metres
             if isinstance(subject, Shade):
                 facing = graph.value("ShaderNodeCombineXYZ", *sun.direction.tolist())
                 graph.tree.links.new(facing, surface.inputs["Normal"])
@@ -214,10 +210,10 @@ class Studio:
 
     def _texels(self, receiver: Receiver) -> Texels:
         with self._emptied():
-            obj = self._place_receiver(receiver, self.shop.material()[0])
+            obj = self.place_receiver(receiver, self.shop.material()[0])
             normals = self.shop.bake(obj, receiver.size, "NORMAL", 1, normal_space="OBJECT")
             places = self.shop.bake(obj, receiver.size, "POSITION", 1)[..., :3]
-        scale = np.float32(self._metres / max(receiver.texel_size(), 1e-6))
+        scale = np.float32(self.metres / max(receiver.texel_size(), 1e-6))
         return Texels(normals[..., 3] > 0, unit(normals[..., :3] - 0.5), places * scale)
 
     def light(
@@ -225,12 +221,12 @@ class Studio:
     ) -> Light:
         """What falls on the receiver, denoised. `texels` saves baking them, if they are known."""
         settings, drawn = self._job.settings, self.scenery.drawn(receiver)
-        lighting = Lighting(self._trace, drawn, texels or self._texels(drawn), self._quality)
+        lighting = Lighting(self.trace, drawn, texels or self._texels(drawn), self._quality)
         direct, reach = settings.light_mode == "full", float(settings.ambient_occlusion)
         return lighting.light(self.suns, direct, settings.shadow_mask, reach, progress)
 
     def albedo(self, receiver: Receiver, samples: int = 4) -> Floats:
-        """(rows, columns, 4): the diffuse colour of its materials, and 1 where it has a face."""
+        """(rows, columns, 4): the base colour of its materials, and 1 where it has a face."""
         shape = Shape(receiver.positions, receiver.triangles, receiver.normals)
         shape = Shape.of(receiver.look) if receiver.look else shape
         shape = self.scenery.painted(shape, shape.positions[:, :2])
@@ -240,9 +236,8 @@ class Studio:
         with self._emptied():
             obj = self._place_ground(replace(shape, attributes=dict(items)))
             for slot, material in enumerate(obj.data.materials):
-                own = self.shop.adopt(material.copy()) if material else self.shop.new("materials")
-                obj.data.materials[slot] = own
-            return self.shop.bake(obj, receiver.size, "DIFFUSE", samples, "COLOR")
+                obj.data.materials[slot] = unlit(self.shop, material, False)
+            return self.shop.bake(obj, receiver.size, "EMIT", samples).clip(0, 1)
 
 
 @contextmanager

@@ -118,7 +118,7 @@ def test_probes_join_across_chunks_regions_and_the_seam(ring):
 
 
 def test_the_documented_look_up_agrees_in_godot(ring, tmp_path, godot):
-    page = (Path(__file__).parents[2] / "docs" / "format-light.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs" / "format-light.md").read_text(encoding="utf-8")
     (function,) = re.findall(r"```gdscript\n(.*?)```", page, re.DOTALL)
     rng = np.random.default_rng(0)
     places, normals = rng.uniform(0, (1, 1, 6), (200, 3)), unit(rng.normal(size=(200, 3)))

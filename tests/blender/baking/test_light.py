@@ -21,7 +21,7 @@ from curved_world_addon.blender import zones
 from curved_world_addon.blender.scene import read_level
 from curved_world_addon.errors import InputError
 from curved_world_addon.level import Following
-from curved_world_addon.pipeline import atlas_stage, light_stage
+from curved_world_addon.pipeline import light_stage
 from curved_world_addon.pipeline.reporting import Reporter
 from curved_world_addon.props.model import Instances, Prop, Props
 from curved_world_addon.terrain.heightfield import Heightfield
@@ -33,10 +33,7 @@ EVERYWHERE = np.stack(np.mgrid[0:33, 0:33][::-1], axis=-1)
 
 
 @pytest.fixture
-def bake(tmp_path, monkeypatch):
-    """Bakes the ground alone. Props only shade it."""
-    monkeypatch.setattr(atlas_stage, "bake_atlases", lambda *_: {})
-
+def bake(tmp_path):
     def bake(level=None, only=("lightmaps",), **settings):
         result = api.build(level or read_level(), tmp_path / "out", only=only, **SMALL | settings)
         bake.notes = " ".join(result.notes)
