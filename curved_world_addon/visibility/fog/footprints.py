@@ -40,7 +40,7 @@ class Footprints:
         return replace(self, **{name: getattr(self, name)[which] for name in names})
 
     def squared_distances(self, dx: Ints, dy: Ints) -> Ints:
-        return (dx * ONE) ** 2 + (dy * self.row_step) ** 2
+        return np.square(dx * ONE) + np.square(dy * self.row_step)
 
     def cover(self, viewers: Ints | int, dx: Ints, dy: Ints) -> Bools:
         """Whether each offset, in cells, is within the outline of the viewer of that index."""
