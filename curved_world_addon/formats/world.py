@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Bools, Floats, Ints, as_points
+from ..arrays import Floats, Ints, as_points
 from ..errors import InputError
 from ..level import Following, ZoneSource
 from ..terrain.far.selection import FarTree
@@ -115,6 +115,14 @@ class Chunk:
         """Warped positions and triangles, where the zone's warped collider is a mesh."""
         return self.file.collider()
 
+    def read_heightfield(self) -> Heightfield:
+        """A heightfield's own part of the ground, read afresh and not kept."""
+        layout, file = self._layout, self.file
+        x, y = layout.grid.to_logic(np.multiply(self.index, layout.chunk_cells)).tolist()
+        grid = replace(layout.grid, cells=layout.chunk_extent(self.index), origin=(x, y))
+        heights = file.steps() * layout.height_step
+        return Heightfield(grid, heights, file.mask(HOLES), file.mask(FLIPPED))
+
     def read_meshes(self) -> ChunkMeshes:
         """A heightfield's LODs, read afresh and not kept."""
         lods = tuple(self.file.lod(level) for level in range(len(self.triangle_counts)))
@@ -127,14 +135,20 @@ class Chunk:
         return FreeformChunk(self.index, tuple(lods), self.logic_bounds, self.warped_bounds)
 
 
-class Unculled:
-    """The PVS of a mesh terrain, which has no view cells: every eye sees everything."""
+class _ChunkedGround:
+    """A zone's ground, read a chunk at a time."""
 
-    def is_visible(self, eye: ArrayLike, points: ArrayLike) -> Bools:
-        return np.ones(np.shape(points)[:-1], bool)
+    def __init__(self, zone: Zone) -> None:
+        self.grid, self.wraps, self._layout = zone.layout.grid, zone.wraps, zone.layout
+        self._chunks = {chunk.index: chunk for chunk in zone.chunks}
+        self._read = lru_cache(maxsize=16)(Chunk.read_heightfield)
 
-    def summary(self) -> dict[str, Any]:
-        return {"view_cells": 0}
+    def height_at(self, logic_xy: ArrayLike) -> Floats:
+        """At one position on the map."""
+        cell = self.grid.to_cells(logic_xy).clip(0, np.subtract(self.grid.cells, 1))
+        column, row = (cell // self._layout.chunk_cells).astype(int).tolist()
+        chunk = self._chunks.get((column, row))
+        return self._read(chunk).height_at(logic_xy) if chunk else np.array(np.nan)
 
 
 class Zone:
@@ -192,8 +206,8 @@ class Zone:
         holes, flipped = np.ones((rows, columns), bool), np.zeros((rows, columns), bool)
         for chunk in self.chunks:
             cells, samples = self.layout.chunk_slices(chunk.index)
-            heights[samples] = chunk.file.steps() * self.layout.height_step
-            holes[cells], flipped[cells] = chunk.file.mask(HOLES), chunk.file.mask(FLIPPED)
+            part = chunk.read_heightfield()
+            heights[samples], holes[cells], flipped[cells] = part.heights, part.holes, part.flipped
         diagonals = flipped if flipped.any() else None
         return Heightfield(self.layout.grid, heights, holes, diagonals, self.wraps)
 
@@ -214,14 +228,11 @@ class Zone:
         return heights
 
     @cached_property
-    def pvs(self) -> Pvs | Unculled | None:
+    def pvs(self) -> Pvs | None:
         """None for a following zone, or where the build left it out."""
-        if self.is_freeform and not self.following:
-            return Unculled()
         if self.pvs_path is None:
             return None
-        pvs = read_pvs(self.pvs_path, self.terrain, self.stack, self._pvs_checksum)
-        return replace(pvs, chunk_counts=self.layout.chunk_counts)
+        return read_pvs(self.pvs_path, _ChunkedGround(self), self.stack, self._pvs_checksum)
 
 
 @dataclass(frozen=True)

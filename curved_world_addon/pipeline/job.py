@@ -12,6 +12,7 @@ from ..level import ZoneSource
 from ..parallel import Progress
 from ..props.lighting import LitProps
 from ..settings import Settings
+from ..terrain.far.meshing import FarField
 from ..terrain.freeform.meshes import FreeformChunk
 from ..terrain.meshes import ChunkMeshes, Layout
 from .output import Output
@@ -34,6 +35,8 @@ class ZoneJob:
     record: Record = field(default_factory=dict)
     #: From the chunks stage on. They are in the order of `record["chunks"]`.
     chunks: Sequence[ChunkMeshes | FreeformChunk] = ()
+    #: From the far field's stage on, in a zone that has one.
+    far: FarField | None = None
     #: From the props stage on, in a zone that has any.
     lit_props: LitProps | None = None
 

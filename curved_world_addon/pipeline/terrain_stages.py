@@ -104,6 +104,6 @@ def write_far(job: ZoneJob, progress: Progress) -> None:
         ground = (
             zone.terrain if isinstance(zone.terrain, Heightfield) else top_surface(zone.terrain)
         )
-        field = mesh_far_field(ground, zone.stack, job.layout, job.settings)
+        job.far = field = mesh_far_field(ground, zone.stack, job.layout, job.settings)
         described = {"window": list(field.tree.window), "most_triangles": field.most_triangles}
         job.record["far"] = described | job.add_container("terrain.far", write_far_field(field))

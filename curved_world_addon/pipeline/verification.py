@@ -1,6 +1,6 @@
 """Reads every file of an export, and checks it against the promises."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -9,8 +9,9 @@ from ..formats.world import Chunk, World, Zone
 from ..parallel import map_threads
 from ..terrain import audit
 from ..terrain.freeform import audit as mesh_audit
+from ..terrain.freeform.meshes import FreeformChunk
+from ..terrain.meshes import ChunkMeshes
 from ..visibility.audit import find_wrong_culls
-from ..visibility.pvs import Pvs
 
 
 def verify_world(world: World) -> list[str]:
@@ -19,28 +20,28 @@ def verify_world(world: World) -> list[str]:
 
 
 def _verify_zone(zone: Zone) -> Iterator[str]:
+    chunks: Sequence[ChunkMeshes | FreeformChunk]
     if zone.is_freeform:
-        meshes = map_threads(Chunk.read_freeform, zone.chunks)
+        chunks = meshes = map_threads(Chunk.read_freeform, zone.chunks)
         yield from mesh_audit.audit_chunks(meshes, zone.stack, zone.wraps, zone.following)
     else:
-        yield from _verify_heightfield(zone)
+        chunks = lods = map_threads(Chunk.read_meshes, zone.chunks)
+        yield from _verify_heightfield(zone, lods)
     if (zone.colliders["warped"] or {}).get("kind") == "mesh":
         map_threads(Chunk.warped_collider, zone.chunks)
     for part in (zone.paint, zone.props, zone.light, zone.surface, zone.fog):
         yield from part.problems() if part else ()
     if zone.far:
         yield from _check_far_field(zone, zone.far)
+    if zone.pvs:
+        yield from find_wrong_culls(zone, zone.pvs, chunks)
 
 
-def _verify_heightfield(zone: Zone) -> Iterator[str]:
-    chunks = map_threads(Chunk.read_meshes, zone.chunks)
+def _verify_heightfield(zone: Zone, chunks: list[ChunkMeshes]) -> Iterator[str]:
     yield from audit.audit_chunks(chunks, zone.terrain, zone.stack, zone.following)
     for chunk in zone.chunks:
         for problem in _check_nodes(zone, chunk):
             yield f"The node table of chunk {chunk.index[0]}, {chunk.index[1]} {problem}."
-    if isinstance(zone.pvs, Pvs):
-        zone.pvs.check()
-        yield from find_wrong_culls(zone.pvs, zone.terrain, zone.stack, zone.layout, chunks)
 
 
 def _check_nodes(zone: Zone, chunk: Chunk) -> Iterator[str]:

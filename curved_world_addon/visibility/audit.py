@@ -1,150 +1,152 @@
 """A spot check of a PVS, which shares no reasoning with the bake.
 
-It walks sight lines from random eyes to the nodes that they are said not to see, unwarping as it
-goes. A line is reported only if every step of it clears the highest corner of the cells that it
-crosses, so a report is certain, while a node that is barely visible may be missed.
+It casts segments from random cameras to points on what they are said not to see, against the
+export's own triangles as an engine may draw them. A report is therefore certain, while something
+that is barely in sight may be missed.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
-from ..terrain.heightfield import Heightfield
-from ..terrain.meshes import ChunkMeshes, Layout
-from ..warp.stack import WarpStack
+from ..terrain.freeform.meshes import FreeformChunk
+from ..terrain.meshes import ChunkMeshes
+from .casting import Segments
+from .drawn import CHUNK, FAR, PROPS, Drawing
 from .pvs import Pvs
 
-_EYES = 256
-_LINES_AN_EYE = 256
+if TYPE_CHECKING:
+    from ..formats.world import Zone
+
+_CAMERAS = 192
+_MOST_HOME_CHUNKS = 48  # that cameras stand in
+_TRIES = 24  # places tried for a camera
+_DRAWS = 16  # parts of each kind that a camera looks at
+_POINTS = 96  # on each of those, of which it keeps the culled ones that face it
+_LINES = 48  # for each camera and each kind of bit
 _MOST_REPORTS = 5
-_MOST_STEPS = 4_000_000  # of all the lines that are walked in full
+_NAMES = ("the ground", "the chunk", "the props of chunk", "the far-field node")
+_NODE = -1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
+class _Camera:
+    logic: Floats
+    warped: Floats
+    player: Floats
+    view_cell: Ints
+
+
+@dataclass(frozen=True, eq=False)
 class _Lines:
-    """From logic `eyes` to `targets` (n, 3), whose nodes have grid `bounds` (n, 2, 2)."""
+    """From one camera to points of parts that one kind of bit culls."""
 
-    eyes: Floats
-    targets: Floats
-    bounds: Floats
-
-    def __getitem__(self, chosen: Bools | Ints) -> _Lines:
-        return _Lines(self.eyes[chosen], self.targets[chosen], self.bounds[chosen])
-
-    def walk(self, stack: WarpStack, shares: Floats) -> tuple[Floats, Floats]:
-        """The logic and warped points (n, shares, 3) at `shares` of the way along each."""
-        ends = np.stack([self.eyes, self.targets])[:, :, None]
-        near, warped = (a + (b - a) * shares[:, None] for a, b in (ends, stack.warp(ends)))
-        return stack.unwarp(warped, near), warped
+    camera: _Camera
+    kind: int
+    #: (n,) rows of the drawing's table, and (n, 3) points.
+    parts: Ints
+    logic: Floats
+    warped: Floats
 
 
 def find_wrong_culls(
-    pvs: Pvs,
-    terrain: Heightfield,
-    stack: WarpStack,
-    layout: Layout,
-    chunks: Sequence[ChunkMeshes],
-    seed: int = 0,
+    zone: Zone, pvs: Pvs, chunks: Sequence[ChunkMeshes | FreeformChunk], seed: int = 0
 ) -> list[str]:
-    """A sentence for each of the first few places where the PVS culls ground that is in sight."""
+    """A sentence for each of the first few places where the PVS culls what is in sight."""
     rng = np.random.default_rng(seed)
-    found = [_culled(pvs, terrain, eye, rng) for eye in _eyes(pvs, terrain, layout, chunks, rng)]
-    if not found:
+    drawing = Drawing(zone, chunks, rng)
+    cameras = list(_cameras(drawing, pvs, rng))
+    bundles = [lines for camera in cameras for lines in _culled(drawing, pvs, camera, rng)]
+    if not bundles:
         return []
-    lines = _Lines(*(np.concatenate(part) for part in zip(*found, strict=True)))
+    counts = [len(lines.parts) for lines in bundles]
+    starts = np.repeat([lines.camera.warped for lines in bundles], counts, axis=0)
+    ends = np.concatenate([lines.warped for lines in bundles])
+    # Chunks are judged among all chunks. Props and far nodes must also bear the far field.
+    shown = np.array([drawing.shown(b.camera.player, b.kind > CHUNK) for b in bundles])
+    owners = np.repeat(np.arange(len(bundles)), counts)
+    clear = drawing.clear(Segments(starts.T.copy(), (ends - starts).T.copy()), shown, owners)
 
-    # Most lines are plainly under the ground somewhere. Halving the steps finds that soonest.
-    for steps in (2, 4, 8, 16, 32, 64):
-        points, _ = lines.walk(stack, np.arange(1, steps, 2) / steps)
-        cells = terrain.grid.to_cells(points[..., :2])
-        is_under = points[..., 2] < terrain.surface(_onto_map(terrain, cells))
-        lines = lines[~(is_under & ~_over_node(lines, cells)).any(axis=1)]
-
-    reports: list[str] = []
-    budget = _MOST_STEPS
-    for number in rng.permutation(len(lines.eyes)):
-        line = lines[np.array([number])]
-        reach = terrain.grid.to_cells(line.targets[:, :2]) - terrain.grid.to_cells(line.eyes[:, :2])
-        steps = 64 + 3 * int(np.abs(reach).sum())
-        if _is_clear(line, terrain, stack, steps, layout.tolerances[0]):
-            eye, target = (", ".join(f"{v:.2f}" for v in p[0]) for p in (line.eyes, line.targets))
-            reports.append(f"The PVS culls the ground at ({target}), in sight of ({eye}).")
-        budget -= steps + 2000
-        if len(reports) == _MOST_REPORTS or budget < 0:
-            break
-    return reports
+    reports: dict[int, list[str]] = {}
+    firsts = np.cumsum(counts) - counts
+    for bundle, place in zip(*np.unique(owners[clear], return_index=True), strict=True):
+        lines = bundles[bundle]
+        text = _report(drawing, lines, clear[place] - firsts[bundle])
+        reports.setdefault(lines.kind, []).append(text)
+    return [text for texts in reports.values() for text in texts[:_MOST_REPORTS]]
 
 
-def _eyes(
-    pvs: Pvs,
-    terrain: Heightfield,
-    layout: Layout,
-    chunks: Sequence[ChunkMeshes],
-    rng: np.random.Generator,
-) -> Floats:
-    """Eyes as high as the PVS allows, spread evenly over the chunks."""
-    indices = [chunks[number].index for number in np.resize(rng.permutation(len(chunks)), _EYES)]
-    within = rng.random((_EYES, 2)) * [layout.chunk_extent(index) for index in indices]
-    cells = np.multiply(indices, layout.chunk_cells) + within
-    height = pvs.view.eye_height - pvs.view.eye_depth
-    eyes = terrain.grid.points(cells, terrain.surface(cells) + height)
-    return eyes[[pvs.view_cell_at(eye) is not None for eye in eyes]]
+def _report(drawing: Drawing, lines: _Lines, number: int) -> str:
+    def text(point: Floats) -> str:
+        return f"({', '.join(f'{value:.2f}' for value in point)})"
+
+    camera, name = lines.camera, _NAMES[lines.kind + 1]
+    depth, column, row = drawing.keys[lines.parts[number]].tolist()
+    if lines.kind != _NODE:
+        name += f" {column}, {row}" + f" of depth {depth}" * (lines.kind == FAR)
+    seen = f"The PVS culls {name} at {text(lines.logic[number])}, in sight of {text(camera.logic)}"
+    is_aside = (camera.player[:2] != camera.logic[:2]).any()
+    return seen + (f" with the player at {text(camera.player)}." if is_aside else ".")
+
+
+def _cameras(drawing: Drawing, pvs: Pvs, rng: np.random.Generator) -> Iterator[_Camera]:
+    """Over any floor, mostly as high and as far from the player as the PVS allows."""
+    view, stack = pvs.view, drawing.zone.stack
+    walked = np.argwhere(pvs.check())[:, ::-1] + rng.random(2)
+    under = {tuple(at) for at in (walked * view.size // pvs.parts.chunk_cells).astype(int).tolist()}
+    homes = [n for n in np.flatnonzero(drawing.kinds == CHUNK) if (*drawing.keys[n, 1:],) in under]
+    if not homes:
+        return
+    homes = rng.permutation(homes)[:_MOST_HOME_CHUNKS]
+    for number, home in enumerate(np.sort(np.resize(homes, _CAMERAS))):
+        floor = drawing.floor_points(home)
+        for player in floor[rng.integers(len(floor), size=_TRIES)] if len(floor) else ():
+            angle, aside = rng.uniform(0, 2 * np.pi), view.camera_reach * 0.999 * (number % 4 > 0)
+            eye = player + aside * np.array([np.cos(angle), np.sin(angle), 0])
+            if aside and pvs.ground_rule != "none":
+                eye[2] = drawing.zone.height_at(eye[:2])
+            eye[2] += view.eye_height * (rng.uniform(0.3, 1) if number % 3 == 0 else 1)
+            for drop in (2 * view.eye_depth, 2 * drawing.zone.layout.tolerances[0]):
+                eye[2] -= drop
+                if (view_cell := pvs.view_cell_at(eye, player)) is not None:
+                    break
+            if view_cell is not None:
+                yield _Camera(eye, stack.warp(eye), player, view_cell)
+                break
 
 
 def _culled(
-    pvs: Pvs, terrain: Heightfield, eye: Floats, rng: np.random.Generator
-) -> tuple[Floats, Floats, Floats]:
-    """The parts of `_Lines` to some of the nodes that are hidden from an eye."""
-    view_cell, size = pvs.view_cell_at(eye), np.array(terrain.grid.cells)
-    assert view_cell is not None
-    boxes = []
-    for window, hidden in pvs.hidden_nodes(view_cell):
-        nodes = np.argwhere(hidden)[:, ::-1] + window.starts(view_cell)
-        nodes = np.where(terrain.wraps, nodes % window.counts, nodes)
-        boxes.append(np.clip((nodes[:, None] + [[0], [1]]) * window.node_cells, 0, size))
-    bounds = np.concatenate(boxes).astype(np.float64)
-    bounds = bounds[rng.permutation(len(bounds))[:_LINES_AN_EYE]]
-    cells = bounds[:, 0] + (bounds[:, 1] - bounds[:, 0]) * rng.uniform(0.2, 0.8, (len(bounds), 2))
-    heights = terrain.height_at(terrain.grid.to_logic(cells))
-    # Round a loop, go the short way.
-    laps = np.rint((terrain.grid.to_cells(eye[:2]) - cells) / size) * terrain.wraps * size
-    targets, has_ground = terrain.grid.points(cells + laps, heights), np.isfinite(heights)
-    eyes = np.broadcast_to(eye, targets.shape)
-    return eyes[has_ground], targets[has_ground], (bounds + laps[:, None])[has_ground]
-
-
-def _onto_map(terrain: Heightfield, cells: Floats) -> Floats:
-    size = terrain.grid.cells
-    return np.where(terrain.wraps, cells % size, np.clip(cells, 0, size))
-
-
-def _over_node(lines: _Lines, cells: Floats) -> Bools:
-    return ((cells >= lines.bounds[:, :1]) & (cells <= lines.bounds[:, 1:])).all(axis=-1)
-
-
-def _is_clear(
-    line: _Lines, terrain: Heightfield, stack: WarpStack, steps: int, margin: float
-) -> bool:
-    """Whether one line surely meets no ground but its own node's, which is then in sight."""
-    points, warped = line.walk(stack, np.linspace(0, 1, steps + 1))
-    cells = terrain.grid.to_cells(points[..., :2])
-    over_node = _over_node(line, cells)[0]
-    cells, heights = cells[0], points[0, :, 2]
-    is_unbroken = np.abs(np.diff(cells, axis=0)).max() < 0.9
-    if not (is_unbroken and np.allclose(stack.warp(points), warped, rtol=0, atol=1e-4)):
-        return False
-
-    # A step bows by less than the second difference, and stays among the cells of its two ends.
-    bow = np.abs(np.diff(heights, 2)).max()
-    column, row = terrain.cell_of(_onto_map(terrain, cells))
-    ceiling = np.full(steps, -np.inf)
-    for columns in (column[:-1], column[1:]):
-        for rows in (row[:-1], row[1:]):
-            for east, north in np.ndindex(2, 2):
-                ceiling = np.maximum(ceiling, terrain.heights[rows + north, columns + east])
-    clears = np.minimum(heights[:-1], heights[1:]) > ceiling + bow + margin
-    return bool((clears | (over_node[:-1] & over_node[1:])).all())
+    drawing: Drawing, pvs: Pvs, camera: _Camera, rng: np.random.Generator
+) -> Iterator[_Lines]:
+    """Some of the points that face a camera but are culled, with more of those nearby."""
+    cell, kinds, (_, columns, rows) = camera.view_cell, drawing.kinds, drawing.keys.T
+    hidden_far = pvs.hidden_far_nodes(cell)
+    far = np.flatnonzero(drawing.shown(camera.player, True) & (kinds == FAR))
+    culled_far = np.zeros(len(kinds), bool)
+    culled_far[far] = [tuple(key) in hidden_far for key in drawing.keys[far].tolist()]
+    chunks = (kinds == CHUNK) & pvs.hidden_chunks(cell)[rows, columns]
+    choices: dict[int, Bools] = {
+        _NODE: kinds == CHUNK,
+        CHUNK: chunks,
+        PROPS: (kinds == PROPS) & pvs.hidden_props(cell)[rows, columns],
+        FAR: culled_far,
+    }
+    gaps = camera.warped.clip(drawing.bounds[:, 0], drawing.bounds[:, 1]) - camera.warped
+    nearness = 1 / ((gaps**2).sum(axis=1) + drawing.chunk_size**2)
+    for kind, chosen in choices.items():
+        if not chosen.any():
+            continue
+        parts = rng.choice(len(kinds), _DRAWS, p=chosen * nearness / nearness[chosen].sum())
+        points = np.stack([drawing.points(part, _POINTS, kind != _NODE) for part in parts])
+        logic, warped, normals = points.reshape(-1, 3, 3).swapaxes(0, 1)
+        kept = ((camera.warped - warped) * normals).sum(axis=1) > 0
+        if kind == _NODE:
+            kept &= pvs.hidden_ground(cell, logic[:, :2])
+        taken = rng.permutation(np.flatnonzero(kept))[: _LINES * (2 if kind == _NODE else 1)]
+        if len(taken):
+            yield _Lines(camera, kind, parts[taken // _POINTS], logic[taken], warped[taken])

@@ -3,109 +3,183 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Bools, Floats, Ints, as_points
 from ..errors import InputError
-from ..terrain.heightfield import Heightfield
-from .windows import ViewCells, Window
+from ..terrain.heightfield import Grid
+from .windows import PartWindows, ViewCells, Window, split_bits
 
 _SLACK = 1e-7  # of a cell, for positions on the map's edge that were rounded on their way here
+
+GROUND_RULES = ("within", "over", "none")
+
+
+class Ground(Protocol):
+    @property
+    def grid(self) -> Grid: ...
+
+    @property
+    def wraps(self) -> tuple[bool, bool]: ...
+
+    def height_at(self, logic_xy: ArrayLike) -> Floats: ...
+
+
+class Store(Protocol):
+    """Where a PVS's records are kept. A view cell is a column, a row and a storey."""
+
+    storeys: int
+    #: How many view cells were baked, and the size of all that is stored.
+    baked_cells: int
+    stored_bytes: int
+
+    def heights(self, column: int, row: int, storey: int) -> Floats: ...
+
+    def record(self, column: int, row: int, storey: int) -> Ints: ...
+
+    def floor(self, column: int, row: int) -> float:
+        """Of a terrain cell."""
+
+    def check(self) -> Bools: ...
 
 
 @dataclass(frozen=True, eq=False)
 class Pvs:
-    """Which ground may be seen from where. Positions are in logic space."""
+    """What may be seen from where. Positions are in logic space, and hidden is certain."""
 
-    view: ViewCells
-    terrain: Heightfield
-    #: The bytes of the view cell at (column, row).
-    record: Callable[[int, int], Ints]
-    #: The size of all records as they are stored.
-    stored_bytes: int
-    #: (columns, rows) of the chunk grid.
-    chunk_counts: tuple[int, int] = (1, 1)
+    parts: PartWindows
+    #: Whether an eye must be "within" the eye height of the ground, merely "over" it, or "none".
+    ground_rule: str
+    terrain: Ground
+    store: Store
 
-    def is_visible(self, eye: ArrayLike, points: ArrayLike) -> Bools:
+    @property
+    def view(self) -> ViewCells:
+        return self.parts.view
+
+    def is_visible(
+        self, eye: ArrayLike, points: ArrayLike, player: ArrayLike | None = None
+    ) -> Bools:
         """Whether `eye` (3,) may see the ground at each of `points` (n, 3) or (n, 2).
 
         False is certain. An eye that belongs to no view cell sees everything, and a point off the
-        map is never culled.
+        map is never culled. For `player`, see `view_cell_at`.
         """
         given = np.asarray(points, np.float64)
         xy = as_points(given, 2 if given.shape[-1:] == (2,) else 3)[..., :2]
-        view_cell = self.view_cell_at(eye)
+        view_cell = self.view_cell_at(eye, player)
         if view_cell is None:
             return np.ones(xy.shape[:-1], bool)
-        positions, on_map = self._on_map(xy)
-        cells = self.terrain.cell_of(positions)
-        hidden = np.zeros(on_map.shape, bool)
+        return ~self.hidden_ground(view_cell, xy)
+
+    def view_cell_at(self, eye: ArrayLike, player: ArrayLike | None = None) -> Ints | None:
+        """The (column, row, storey) that holds for a camera at `eye`, or None if none does.
+
+        The `player` (3,) picks the column and the row while the camera is within its reach.
+        """
+        camera = _one_point(eye, "eye")
+        position, on_map = self._on_map(camera[:2])
+        stand, stands_on_map = position, on_map
+        if player is not None:
+            feet, feet_on_map = self._on_map(_one_point(player, "player")[:2])
+            size = np.array(self.view.cells)
+            apart = position - feet - np.rint((position - feet) / size) * size * self.view.wraps
+            if math.hypot(*apart * self.terrain.grid.spacing) <= self.view.camera_reach:
+                stand, stands_on_map = feet, feet_on_map
+        if not (on_map and stands_on_map and self._is_in_air(position, camera[2])):
+            return None
+        column, row = (self._cell_of(stand) // self.view.size).tolist()
+        for storey in range(self.store.storeys):
+            low, high = self.store.heights(column, row, storey).tolist()
+            if low <= camera[2] <= high:
+                return np.array([column, row, storey])
+        return None
+
+    def hidden_ground(self, view_cell: Ints, logic_xy: Floats) -> Bools:
+        """Whether all ground at each position (..., 2) is hidden."""
+        positions, on_map = self._on_map(logic_xy)
+        cells, hidden = self._cell_of(positions), np.zeros(on_map.shape, bool)
         for window, bits in self.hidden_nodes(view_cell):
             if bits.any():
-                column, row = (
-                    window.round_loop(axis, cells[axis] // window.node_cells - start) + 1
-                    for axis, start in enumerate(window.starts(view_cell))
+                hidden |= window.read(
+                    bits, view_cell, *np.moveaxis(cells, -1, 0) // window.node_cells
                 )
-                # Whatever lies outside the window lands on a border of clear bits.
-                bordered = np.pad(bits, 1)
-                at = np.ravel_multi_index((row, column), bordered.shape, mode="clip")
-                hidden |= bordered.take(at)
-        return ~(hidden & on_map)
-
-    def view_cell_at(self, eye: ArrayLike) -> Ints | None:
-        """The eye's (column, row), or None off the map, over a hole, too high or underground."""
-        eye = np.asarray(eye, np.float64)
-        if eye.shape not in ((3,), (1, 3)):
-            raise InputError(f"Expected one eye of shape (3,), but got shape {eye.shape}.")
-        position, on_map = self._on_map(eye.reshape(1, 3)[:, :2])
-        height = eye.flat[2] - self.terrain.height_at(self.terrain.grid.to_logic(position))[0]
-        if not (on_map[0] and -self.view.eye_depth <= height <= self.view.eye_height):
-            return None
-        return np.concatenate(self.terrain.cell_of(position)) // self.view.size
+        return hidden & on_map
 
     def hidden_nodes(self, view_cell: Ints) -> list[tuple[Window, Bools]]:
         """Each window from the root's, with the (rows, columns) of its nodes that are hidden."""
-        record = np.asarray(self.record(*view_cell.tolist()), np.uint8)
-        bits = np.unpackbits(record, bitorder="little").view(bool)
-        found, start = [], 0
-        for window in self.view.windows:
-            stop = start + math.prod(window.shape)
-            found.append((window, bits[start:stop].reshape(window.shape[::-1])))
-            start = stop
-        return found
+        record, windows = self._record(view_cell)[self.parts.record_bytes :], self.view.windows
+        return list(zip(windows, split_bits(record, windows), strict=True))
 
     def hidden_chunks(self, view_cell: Ints) -> Bools:
         """(rows, columns) over the whole chunk grid: the chunks whose ground is hidden."""
-        return np.zeros(self.chunk_counts[::-1], bool)
+        return self._hidden_parts(view_cell, "chunks")[0]
 
     def hidden_props(self, view_cell: Ints) -> Bools:
         """(rows, columns) over the whole chunk grid: the squares whose props are all hidden."""
-        return np.zeros(self.chunk_counts[::-1], bool)
+        found = self._hidden_parts(view_cell, "props")
+        return found[0] if found else np.zeros(self.parts.chunks.counts[::-1], bool)
 
     def hidden_far_nodes(self, view_cell: Ints) -> set[tuple[int, int, int]]:
         """The (depth, column, row) of the far-field nodes that are hidden, as in `FarFile.keys`."""
-        return set()
+        return {
+            (depth, column, row)
+            for depth, hidden in enumerate(self._hidden_parts(view_cell, "far"))
+            for row, column in np.argwhere(hidden).tolist()
+        }
 
     def summary(self) -> dict[str, Any]:
         """The main figures, ready for JSON. It reads no view cell."""
-        view = self.view
+        view, store, window = self.view, self.store, self.parts.near_window
         return {
             "view_cells": list(view.counts),
             "view_cell_size": [view.size * spacing for spacing in self.terrain.grid.spacing],
+            "storeys": store.storeys,
+            "baked_cells": store.baked_cells,
             "eye_height": round(view.eye_height - view.eye_depth, 6),
+            "camera_reach": view.camera_reach,
+            "near_window": list(window) if window else None,
             "levels": len(view.windows),
-            "bytes_per_cell": round(self.stored_bytes / math.prod(view.counts), 1),
+            "bytes": store.stored_bytes,
+            "bytes_per_cell": round(store.stored_bytes / max(store.baked_cells, 1), 1),
         }
 
-    def check(self) -> None:
-        """Reads every view cell, and raises `FormatError` if one is damaged."""
-        for row, column in np.ndindex(self.view.counts[::-1]):
-            self.record(column, row)
+    def check(self) -> Bools:
+        """Reads all of it, or raises `FormatError`. Gives the (rows, columns) that were baked."""
+        return self.store.check()
+
+    def _record(self, view_cell: Ints) -> Ints:
+        """Without a storey, that of the top one."""
+        column, row, storey = (*np.asarray(view_cell).tolist(), 0)[:3]
+        counts = (*self.view.counts, self.store.storeys)
+        if not all(0 <= n < count for n, count in zip((column, row, storey), counts, strict=True)):
+            raise InputError(f"There is no view cell {column, row, storey} among {counts}.")
+        return self.store.record(column, row, storey)
+
+    def _hidden_parts(self, view_cell: Ints, kind: str) -> list[Bools]:
+        """(rows, columns) over the whole map, for each window of a kind."""
+        bits = split_bits(self._record(view_cell)[: self.parts.record_bytes], self.parts.windows)
+        return [
+            window.read(own, np.asarray(view_cell), *np.indices(window.counts[::-1])[::-1])
+            for (name, window), own in zip(self.parts.listed, bits, strict=True)
+            if name == kind
+        ]
+
+    def _is_in_air(self, position: Floats, z: float) -> bool:
+        """Whether an eye over a grid position is clear of all solids, and keeps the ground rule."""
+        if self.ground_rule != "none":
+            height = z - float(self.terrain.height_at(self.terrain.grid.to_logic(position)))
+            highest = self.view.eye_height if self.ground_rule == "within" else math.inf
+            if not -self.view.eye_depth <= height <= highest:
+                return False
+        return z >= self.store.floor(*self._cell_of(position).tolist())
+
+    def _cell_of(self, positions: Floats) -> Ints:
+        return positions.clip(0, np.subtract(self.view.cells, 1)).astype(np.intp)
 
     def _on_map(self, logic_xy: Floats) -> tuple[Floats, Bools]:
         """Grid positions, brought round any loop, and whether each is on the map."""
@@ -115,3 +189,10 @@ class Pvs:
             cells = np.where(self.view.wraps, cells % size, cells)
         on_map = ((cells >= -_SLACK) & (cells <= size + _SLACK)).all(axis=-1)
         return np.where(on_map[..., None], cells, 0), on_map
+
+
+def _one_point(point: ArrayLike, name: str) -> Floats:
+    array = np.asarray(point, np.float64)
+    if array.shape not in ((3,), (1, 3)):
+        raise InputError(f"Expected one {name} of shape (3,), but got shape {array.shape}.")
+    return array.ravel()

@@ -1,11 +1,11 @@
-"""From the hidden quads round each view cell to its record of bits."""
+"""From the hidden quads and boxes round each view cell to its records of bits."""
 
 from functools import reduce
 
 import numpy as np
 
 from ..arrays import Bools, Ints
-from .windows import ViewCells, Window
+from .windows import PartWindows, ViewCells, Window, split_bits
 
 
 def pack_records(view: ViewCells, cells: Ints, swept: list[Bools]) -> Ints:
@@ -32,7 +32,34 @@ def pack_records(view: ViewCells, cells: Ints, swept: list[Bools]) -> Ints:
         on_map = [(at >= 0) & (at < count) for at, count in zip(nodes, window.counts, strict=True)]
         parts.append(hidden & on_map[0][:, None, :] & on_map[1][:, :, None])
         child = window
-    bits = np.concatenate([part.reshape(len(cells), -1) for part in reversed(parts)], axis=1)
+    return _packed(parts[::-1])
+
+
+def pack_parts(
+    parts: PartWindows, cells: Ints, nodes: Ints, boxes: list[Bools], skirts: Bools
+) -> Ints:
+    """The records (cells, bytes) of chunks, props and far nodes, for view `cells` (n, 2).
+
+    `nodes` are their `pack_records`. For each of the parts' windows, `boxes` says which squares
+    (cells, rows, columns) of the whole map have their boxes hidden. So does `skirts` for chunks.
+    """
+    corner, ground = np.zeros_like(cells), np.zeros((), bool)
+
+    def cut(marks: Bools, window: Window) -> Bools:
+        return _all_at(marks, window, corner, [[at] for at in window.nodes(cells)])
+
+    chunks, windows = parts.chunks.nodes(cells), parts.view.windows
+    for window, hidden in zip(windows, split_bits(nodes, windows), strict=True):
+        if scale := window.node_cells // parts.chunk_cells:
+            above = [[at // scale] for at in chunks]
+            ground = ground | _all_at(hidden, window, window.starts(cells), above)
+    found = list(map(cut, boxes, parts.windows))
+    found[0] = found[0] | ground & cut(skirts, parts.chunks)
+    return _packed(found)
+
+
+def _packed(windows: list[Bools]) -> Ints:
+    bits = np.concatenate([window.reshape(len(window), -1) for window in windows], axis=1)
     return np.packbits(bits, axis=1, bitorder="little")
 
 

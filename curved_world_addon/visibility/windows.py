@@ -48,8 +48,9 @@ class Window:
         return columns, rows
 
     def middles(self, view_cells: Ints) -> Ints:
-        """The node corner (..., 2) nearest the middle of each view cell (..., 2)."""
-        return ((2 * view_cells + 1) * self.view_cell + self.node_cells) // (2 * self.node_cells)
+        """The node corner (..., 2) nearest the middle of each view cell (..., 2 or 3)."""
+        doubled = (2 * view_cells[..., :2] + 1) * self.view_cell
+        return (doubled + self.node_cells) // (2 * self.node_cells)
 
     def starts(self, view_cells: Ints) -> Ints:
         """The window's first node (..., 2), which may lie off the map."""
@@ -116,7 +117,7 @@ class ViewCells:
     @cached_property
     def record_bytes(self) -> int:
         """The size of one view cell's bits for nodes."""
-        return bytes_for(self.windows)
+        return _bytes_for(self.windows)
 
 
 @dataclass(frozen=True)
@@ -152,21 +153,25 @@ class PartWindows:
         return ("chunks", self.chunks), *props, *(("far", window) for window in self.far)
 
     @cached_property
+    def windows(self) -> tuple[Window, ...]:
+        return tuple(window for _, window in self.listed)
+
+    @cached_property
     def record_bytes(self) -> int:
-        return bytes_for(window for _, window in self.listed)
-
-    @property
-    def near_cells(self) -> int | None:
-        """Terrain cells each way from the player within which ground is drawn as chunks."""
-        if self.near_window is None:
-            return None
-        # A window's side comes within half a chunk less than half its width. Leave an engine
-        # another quarter, so that it need not move the window the moment the player crosses.
-        return (2 * min(self.near_window) - 3) * self.chunk_cells // 4
+        return _bytes_for(self.windows)
 
 
-def bytes_for(windows: Iterable[Window]) -> int:
-    """The size of their bits, with no padding between them."""
+def split_bits(records: Ints, windows: Iterable[Window]) -> list[Bools]:
+    """Each window's bits (..., rows, columns), from `records` (..., bytes)."""
+    bits = np.unpackbits(np.asarray(records, np.uint8), axis=-1, bitorder="little").view(bool)
+    found, stop = [], 0
+    for window in windows:
+        own = slice(stop, stop := stop + math.prod(window.shape))
+        found.append(bits[..., own].reshape(*bits.shape[:-1], *window.shape[::-1]))
+    return found
+
+
+def _bytes_for(windows: Iterable[Window]) -> int:
     return -(-sum(math.prod(window.shape) for window in windows) // 8)
 
 

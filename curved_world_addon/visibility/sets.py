@@ -1,0 +1,101 @@
+"""All that a zone's .pvs file holds, and how it is baked."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints
+from ..parallel import Progress, part_of
+from ..settings import Settings
+from ..terrain.heightfield import Heightfield
+from ..warp.stack import WarpStack
+from .baking import BakedPvs, bake_pvs
+from .floors import Floor, find_floors
+from .fog.raster import rasterise_areas
+from .parts import PartBoxes, Parts
+from .solids.reliefs import ZoneRelief
+from .windows import PartWindows, ViewCells, plan_view_cells
+
+_FLOOR_STEPS = 8  # to the eye height
+
+
+@dataclass(frozen=True, eq=False)
+class Storey:
+    """A record for each view cell. Arrays begin with (rows, columns)."""
+
+    #: The lowest and the highest eye. The lowest is the greater in a cell that was not baked.
+    heights: Floats
+    #: The bytes of the parts' windows, then those of the nodes'.
+    records: Ints
+
+    @classmethod
+    def of(cls, baked: BakedPvs, parts: Ints, eyes: tuple[Floats, Floats] | None) -> Storey:
+        # Rounding to float32 must not lose an eye at either limit. The bake leaves room for this.
+        spare = baked.view.eye_depth
+        low, high = (eyes[0] - spare, eyes[1] + spare) if eyes else (-np.inf, np.inf)
+        limits = np.where(baked.baked, low, np.inf), np.where(baked.baked, high, -np.inf)
+        return cls(np.dstack(limits), np.dstack([parts, baked.records]))
+
+    @property
+    def baked(self) -> Bools:
+        return self.heights[..., 0] <= self.heights[..., 1]
+
+
+@dataclass(frozen=True, eq=False)
+class VisibleSets:
+    windows: PartWindows
+    stack: WarpStack
+    #: See `Pvs.ground_rule`.
+    ground_rule: str
+    #: From the top down.
+    storeys: Sequence[Storey]
+    #: By the number of their chunk.
+    floors: Mapping[int, Floor]
+
+    @classmethod
+    def of_nodes(cls, baked: BakedPvs) -> VisibleSets:
+        """Those of plain ground, drawn as one chunk."""
+        windows = PartWindows(baked.view, baked.view.windows[0].node_cells, False, None)
+        parts = np.zeros((*baked.baked.shape, windows.record_bytes), np.uint8)
+        return cls(windows, baked.stack, "within", [Storey.of(baked, parts, None)], {})
+
+
+def _walkable_cells(view: ViewCells, ground: Heightfield, triangles: Floats) -> Bools:
+    """(rows, columns): the view cells that logic `triangles` (n, 3, 3) touch."""
+    touched = rasterise_areas(triangles, ground.grid, view.wraps)
+    for axis in range(2):
+        starts = np.arange(0, touched.shape[axis], view.size)
+        touched = np.logical_or.reduceat(touched, starts, axis)
+    return touched
+
+
+def bake_sets(
+    relief: ZoneRelief,
+    parts: Parts,
+    walkable: Floats | None,
+    settings: Settings,
+    progress: Progress,
+) -> VisibleSets:
+    """Only view cells that the logic triangles `walkable` touch are baked, unless it is None."""
+    stack, layout = parts.stack, parts.layout
+    view = plan_view_cells(relief.solid, stack, settings, layout.height_step)
+    near_window = parts.far.tree.window if parts.far else None
+    windows = PartWindows(view, layout.chunk_cells, parts.props is not None, near_window)
+    boxes = PartBoxes(parts, windows, settings.threads)
+    if walkable is not None:
+        wanted = _walkable_cells(view, relief.ground, walkable)
+        relief = replace(relief, baked=wanted if relief.baked is None else wanted & relief.baked)
+
+    ranges: Sequence[tuple[Floats, Floats] | None] = relief.storeys or [relief.eyes]
+    storeys = []
+    for number, eyes in enumerate(ranges):
+        share = part_of(progress, number / len(ranges), (number + 1) / len(ranges))
+        baked = bake_pvs(replace(relief, eyes=eyes), stack, layout, settings, share, boxes.boxes)
+        storeys.append(Storey.of(baked, boxes.records(baked.records, baked.hidden_boxes), eyes))
+
+    rule = "none" if parts.is_mesh else "within" if ranges[0] is None else "over"
+    floors = find_floors(relief, layout, parts.is_mesh, view.eye_height / _FLOOR_STEPS)
+    return VisibleSets(windows, stack, rule, storeys, floors)
