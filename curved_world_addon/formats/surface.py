@@ -23,8 +23,7 @@ def surface_record(
     inputs: int, density: float, grid: Grid, far_map: Record, size: tuple[int, int], overlaid: bool
 ) -> Record:
     """`far_map` is its file's record, and `size` its (columns, rows)."""
-    steps = grid.axes / np.multiply(grid.spacing, grid.size)[:, None]
-    uv = np.column_stack([steps, -steps @ grid.origin]) + 0.0
+    uv = grid.uv_matrix
     return {
         "inputs": inputs,
         "tiles": [ALBEDO, NORMAL],

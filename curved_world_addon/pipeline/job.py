@@ -73,7 +73,7 @@ class ZoneJob:
             self.note(f"Removed the {key} that an earlier build made for a different level.")
             return
         self.record[key] = kept
-        for chunk, textures in zip(self.record["chunks"], tiles, strict=True):
+        for chunk, textures in zip(self.record["chunks"], tiles, strict=bool(names)):
             chunk["textures"] |= textures
 
 

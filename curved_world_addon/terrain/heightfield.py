@@ -50,6 +50,12 @@ class Grid:
         """Metres along the columns' and the rows' directions."""
         return self.cells[0] * self.spacing[0], self.cells[1] * self.spacing[1]
 
+    @property
+    def uv_matrix(self) -> Floats:
+        """(2, 3) from logic (x, y, 1) to (u, v), which run from 0 to 1 over the grid."""
+        steps = self.axes / np.multiply(self.spacing, self.size)[:, None]
+        return np.column_stack([steps, -steps @ self.origin]) + 0.0
+
     def to_logic(self, cells: ArrayLike) -> Floats:
         """Logic (..., 2) of grid positions (..., 2)."""
         at = as_points(cells, 2)

@@ -15,7 +15,6 @@ from ...props.model import Surface, require_at_most, transformed
 from ...visibility.fog.marks import MAX_AREA_TRIANGLES, Obstacle, Sight, disc, strips
 from ...visibility.fog.viewers import Viewer
 from .. import zones
-from ..follow.helpers import original
 from ..follow.modes import instanced_collection
 from ..props.contents import Contents, Piece, composed, is_rendered
 from ..props.identity import is_ours
@@ -41,14 +40,8 @@ def read_viewer(obj: Any, matrix: Floats, metres: float) -> Viewer:
     return Viewer((x, y), radius, eye, chosen.shape.lower(), heading, chosen.angle, width)
 
 
-def _part(obj: Any) -> str:
-    """An obstacle's children are obstacles too."""
-    part, parent = options.part_of(obj), original(obj.parent)
-    inherits = part == "NONE" and parent and obj.type != "EMPTY" and _blocks(parent)
-    return "OBSTACLE" if inherits else part
-
-
 def _blocks(obj: Any) -> bool:
+    """An obstacle's children are obstacles too."""
     part = options.part_of(obj)
     return part == "OBSTACLE" or bool(part == "NONE" and obj.parent and _blocks(obj.parent))
 
@@ -111,12 +104,13 @@ class _Collector:
 
     def add(self, obj: Any, matrix: Floats, within: tuple[Any, ...] = ()) -> None:
         """`within` are the collections through whose instances it is reached."""
-        part, collection = _part(obj), instanced_collection(obj)
+        part, collection = options.part_of(obj), instanced_collection(obj)
         is_ground = obj in self._grounds
         if part == "VIEWER":
             self._viewers.append(read_viewer(obj, matrix, self._library.metres))
         is_whole = part in options.AREAS or (part == "OBSTACLE" and not is_ground)
-        pieces = self._contents.of_object(obj) if is_whole else self._contents.instanced_by(obj)
+        has_faces = is_whole or (_blocks(obj) and not is_ground)
+        pieces = self._contents.of_object(obj) if has_faces else self._contents.instanced_by(obj)
         drawn = [piece for piece in pieces if piece.shape]
         self.scattered.update(piece.source for piece in drawn if piece.is_scattered)
         for piece in drawn:
@@ -163,11 +157,10 @@ class _Collector:
         points, edges = self._lines(obj)
         points = transformed(matrix[None, :3], points * metres)[0]
         if not len(edges):
-            if options.part_of(obj) == part:
-                self._notes.append(
-                    f'"{obj.name}" is marked as {part.lower()}, but has no faces or lines to '
-                    "mark with. Convert it to a mesh."
-                )
+            self._notes.append(
+                f'"{obj.name}" is marked as {part.lower()}, but has no faces or lines to '
+                "mark with. Convert it to a mesh."
+            )
         elif part == "OBSTACLE":
             self._obstacles.append(Obstacle.walls(points[edges, :2]))
         else:

@@ -10,6 +10,7 @@ from ...terrain.freeform.source import MeshTerrain
 from ...terrain.freeform.surfaces import highest
 from ...terrain.heightfield import Grid, Heightfield
 from .raster import SLACK, Wraps
+from .sight_sweep import HEIGHT_STEPS, height_steps
 
 MAX_SIDE, MAX_CELLS = 16_384, 1 << 26
 _USUAL_CELL, _USUAL_SIDE, _USUAL_CELLS = 2.0, 8192, 1 << 22
@@ -65,8 +66,11 @@ def _sampled(terrain: Heightfield | MeshTerrain, grid: Grid, at_corners: bool) -
 
 
 def ground_heights(terrain: Heightfield | MeshTerrain, grid: Grid) -> Floats:
-    """(rows, columns) of the highest ground at each cell's middle: NaN where there is none."""
-    return _sampled(terrain, grid, at_corners=False)
+    """(rows, columns) of the highest ground at each cell's middle: NaN where there is none.
+
+    They are rounded down to the steps that sight works in, which halves their size on disk.
+    """
+    return (height_steps(_sampled(terrain, grid, False)) / HEIGHT_STEPS).astype(np.float32)
 
 
 def ground_range(

@@ -194,8 +194,10 @@ class Blocker:
         roofed = (self._winding.reshape(self._shape) != 0) & ~blocked
         reached, count = ~(roofed | blocked), -1
         while roofed.any() and count != (count := np.count_nonzero(reached)):
-            for axis, step in product((0, 1), (1, -1)):
-                reached |= self._beside(reached, axis, step) & roofed
+            near = reached.copy()  # diagonal steps count, as they do for sight
+            for axis in (0, 1):
+                near |= self._beside(near, axis, 1) | self._beside(near, axis, -1)
+            reached |= near & roofed
             reached |= _spread(reached, roofed)
             reached |= _spread(reached.T, np.ascontiguousarray(roofed.T)).T
         return roofed & ~reached
