@@ -8,6 +8,8 @@ from typing import Any
 import bpy
 
 from . import follow, properties, props, sync, translations, viewport
+from .sight import options as sight_options
+from .sight import panel as sight_panel
 from .terrain import panels as terrain_panels
 from .ui import (
     build_operators,
@@ -29,6 +31,7 @@ _CLASSES = (
     *menus.CLASSES,
     *panels.CLASSES,
     *loop_operators.CLASSES,
+    *sight_panel.CLASSES,
 )
 _command: Any = None
 
@@ -42,6 +45,7 @@ def _run_command(argv: Sequence[str]) -> int:
 def register() -> None:
     global _command
     properties.register()
+    sight_options.register()
     for item in _CLASSES:
         bpy.utils.register_class(item)
     menus.register()
@@ -71,4 +75,5 @@ def unregister() -> None:
     menus.unregister()
     for item in reversed(_CLASSES):
         bpy.utils.unregister_class(item)
+    sight_options.unregister()
     properties.unregister()

@@ -118,13 +118,25 @@ def draw_switched(layout: Any, owner: Any, switch: str, name: str, label: str, o
     field.prop(owner, name, text="")
 
 
+def _beside_label(layout: Any, label: str) -> Any:
+    """Blender's own forms give a label two fifths of the width, which clips ours in the sidebar."""
+    split = layout.split(factor=0.6, align=True)
+    split.use_property_split = False
+    left = split.row()
+    left.alignment = "RIGHT"
+    left.label(text=label, text_ctxt=OWN_CONTEXT)
+    return split.column(align=True)
+
+
 def draw(layout: Any, owner: Any, specs: Specs) -> None:
     for name, spec in specs.items():
-        if _has_switch(spec):
-            switch = f"use_{name}"
-            draw_switched(layout, owner, switch, name, _label(spec), getattr(owner, switch))
-        elif spec.kind is Path:  # a path needs the whole width
+        if spec.kind is Path:  # a path needs the whole width
             layout.label(text=spec.label)
             layout.prop(owner, name, text="")
+            continue
+        field = _beside_label(layout, _label(spec))
+        if _has_switch(spec):
+            switch = f"use_{name}"
+            draw_switched(field, owner, switch, name, "", getattr(owner, switch))
         else:
-            layout.prop(owner, name, text_ctxt=OWN_CONTEXT)
+            field.prop(owner, name, text="")

@@ -14,8 +14,7 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from bpy_extras.view3d_utils import location_3d_to_region_2d
-from mathutils import Euler, Vector
+from mathutils import Vector
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
@@ -24,66 +23,32 @@ from curved_world_addon import api
 from curved_world_addon.blender import addon, kernel_objects, sync, zones
 from curved_world_addon.blender.demo import write_demo_blend
 from curved_world_addon.blender.scene import read_level
+from curved_world_addon.blender.sight import panel as sight_panel
 from curved_world_addon.blender.ui import far_overlay
 from curved_world_addon.blender.ui.base import select_only
 from curved_world_addon.blender.viewport import drawing, handles, overlay, panel, watch
 from curved_world_addon.formats.png import linear, read_png, srgb
 from curved_world_addon.guides.exported import lod_colour
-from support import scenes
-from support.clicking import area, in_view, open_tab, press, region, until, window
+from support import scenes, sight_window
+from support.clicking import in_view, open_tab, press, region, until, window
 from support.lit_exports import give_lightmaps
 from support.terrains import hills
 from support.textures import sample
-
-SCRATCH = Path(sys.argv[sys.argv.index("--") + 1])
-PICTURES = sys.argv[-1] == "pictures"
-
-
-def options():
-    return bpy.context.scene.curved_world_view
-
-
-def drawn_frames(count=2):
-    for _ in range(count):
-        area().tag_redraw()
-        yield
-
-
-def settled():
-    yield from drawn_frames(1)
-    yield from until(lambda: not bpy.app.timers.is_registered(watch._settle))
-    yield from drawn_frames(1)
-
-
-def photograph(*request):
-    print("\nphotograph", *request, flush=True)
-    sys.stdin.readline()
-
-
-def screen():
-    """The window's pixels as [y, x], from the bottom as Blender counts."""
-    photograph("screen")
-    pixels = np.fromfile(SCRATCH / "screen.rgb", np.uint8)
-    return pixels.reshape(window().height, window().width, 3)[::-1].astype(int)
-
-
-def picture(name):
-    yield from settled()
-    if PICTURES:
-        view = area()
-        top = window().height - view.y - view.height
-        photograph(name, f"{view.width}x{view.height}+{view.x}+{top}")
-
-
-def pixel_of(point):
-    view = region("WINDOW")
-    at = location_3d_to_region_2d(view, view.data, Vector(point))
-    return round(view.x + at.x), round(view.y + at.y)
-
-
-def colours_round(pixels, point, reach=4):
-    x, y = pixel_of(point)
-    return pixels[y - reach : y + reach + 1, x - reach : x + reach + 1].reshape(-1, 3)
+from support.viewing import (
+    PICTURES,
+    SCRATCH,
+    colours_round,
+    drag,
+    drawn_frames,
+    look,
+    options,
+    photograph,
+    picture,
+    pixel_of,
+    screen,
+    settled,
+    stack,
+)
 
 
 def is_red(colours):
@@ -97,38 +62,6 @@ def handle_at(name, kernel="Bend"):
     return next(
         pixel_of(h.position) for h in shown if h.key == (bpy.data.objects[kernel].session_uid, name)
     )
-
-
-def drag(start, offset, ending="LEFTMOUSE"):
-    send, (x, y) = window().event_simulate, start
-    for nudge in (2, 0):
-        send("MOUSEMOVE", "NOTHING", x=x + nudge, y=y)
-        yield
-    send("LEFTMOUSE", "PRESS", x=x, y=y)
-    yield
-    for share in (0.3, 1):
-        at = {"x": x + round(share * offset[0]), "y": y + round(share * offset[1])}
-        send("MOUSEMOVE", "NOTHING", **at)
-        yield
-    if ending == "ESC":
-        send("ESC", "PRESS", **at)
-    send("LEFTMOUSE", "RELEASE", **at)
-    yield from drawn_frames()
-
-
-def look(target, distance, tilt=62, turn=65):
-    space = area().spaces.active
-    space.clip_start, space.clip_end = 0.5, 10_000
-    space.overlay.show_floor = space.overlay.show_axis_x = space.overlay.show_axis_y = False
-    space.overlay.show_cursor = space.overlay.show_text = False
-    view = space.region_3d
-    view.view_location, view.view_distance = target, distance
-    view.view_rotation = Euler(np.radians([tilt, 0, turn])).to_quaternion()
-
-
-def stack():
-    with in_view():
-        return zones.preview_stack(bpy.data.collections["Zone"], bpy.context.view_layer.depsgraph)
 
 
 def new_level():
@@ -349,7 +282,14 @@ def session():
     with in_view():
         new_level()
     parts = gizmos, folds, redraws_compute_nothing, props, everything_else, export
-    for part in (*parts, bakes, overlay_paint, *[baked_demo] * PICTURES):
+    for part in (
+        *parts,
+        bakes,
+        overlay_paint,
+        sight_window.fog,
+        sight_window.pvs,
+        *[baked_demo] * PICTURES,
+    ):
         began = time.monotonic()
         yield from part()
         print(
@@ -376,7 +316,8 @@ def advance(steps=session()):  # noqa: B008
 
 
 panel.CURVED_WORLD_PT_view.bl_order = -1  # at the top and open, so that all of it is drawn
-for part in panel.CLASSES:
+sight_panel.CURVED_WORLD_PT_sight.bl_order = 0
+for part in (*panel.CLASSES, *sight_panel.CLASSES[2:]):
     part.bl_options = set()
 bpy.context.preferences.system.viewport_aa = "FXAA" if PICTURES else "OFF"
 addon.register()

@@ -53,6 +53,18 @@ ViewOptions = type("CurvedWorldView", (bpy.types.PropertyGroup,), {"__annotation
         min=-20, max=20, soft_min=-6, soft_max=6, step=10, options=set(), update=_changed),
     "show_far_field": _switch(
         "Far Field", "Draw the far field in place of the chunks outside the near window"),
+    "show_viewers": _switch("Viewers' Shapes", "Outline the ground that each viewer could see", True),
+    "show_fog": _switch(
+        "Fog Overlay", "Show the fog of war on the ground, as a build would make it now"),
+    "show_pvs": _switch(
+        "PVS Overlay", "Show what the last build's PVS keeps and culls from one view cell"),
+    "pvs_eye": EnumProperty(
+        name="From", description="What picks the view cell", options=set(), update=_changed, items=[
+            ("MOUSE", "Mouse", "The ground that the mouse pointer was last over"),
+            ("CURSOR", "3D Cursor", "The ground at the 3D cursor"),
+            ("CAMERA", "Camera", "The scene's camera, at its own height"),
+        ]),
+    "show_pvs_boxes": _switch("Boxes", "Show the boxes of chunks and of their props", True),
 }})
 # fmt: on
 

@@ -16,9 +16,9 @@ from ...terrain.chunking import plan_layout
 from ...terrain.heightfield import Heightfield
 from ...warp.stack import WarpStack
 from .. import follow, zones
-from ..follow import twins
 from ..kernel_objects import is_kernel
 from ..scene import scene_settings
+from ..sight.overlay import SightOverlay
 from ..terrain_objects import last_shown_terrain
 from . import drawing, layers, reading
 from .export_preview import ExportPreview
@@ -49,11 +49,6 @@ class _Zone:
     refused: tuple[Any, str] = (None, "")
 
 
-def _edit_counts(objects: list[Any]) -> tuple[tuple[int, int], ...]:
-    uids = [block.session_uid for obj in objects for block in (obj.data, obj)]
-    return tuple((uid, changes.edits.setdefault(uid, 0)) for uid in uids)
-
-
 def _could_fold(warps: Warps, box: Floats, props: Floats) -> bool:
     """Whether anything folds on the floor, the middle or the lid of a box round the terrain."""
     size = tuple(np.maximum(box[1, :2] - box[0, :2], 1e-3))
@@ -79,6 +74,7 @@ class Overlay:
         self.export = ExportPreview()
         #: The export as the image editor reads it.
         self.underlay = ExportPreview()
+        self.sight = SightOverlay()
         self._zones: dict[int, _Zone] = {}
         self._kept: dict[str, tuple[Any, Any]] = {}
         self._used: set[str] = set()
@@ -110,7 +106,8 @@ class Overlay:
         options = context.scene.curved_world_view
         self.revision, self._is_settled = changes.revision, is_settled
         wants_origins = options.show_origins and context.view_layer.objects.selected
-        if not (is_settled or self.layers or wants_origins or options.show_export):
+        is_in_use = self.layers or self.sight.sites or wants_origins or options.show_export
+        if not (is_settled or is_in_use):
             return False
         before, self.layers, self._used = self.layers, {}, set()
         depsgraph = context.evaluated_depsgraph_get()
@@ -133,12 +130,13 @@ class Overlay:
             self._show_path(context, options, depsgraph)
         if wants_origins:
             self._show_origins(context, depsgraph)
+        self._show_sight(context, found, depsgraph)
         self.export.players = {z.name: z.warps.player for z in self._zones.values() if z.warps}
         if not options.show_export:
             self.export = ExportPreview()
         if is_settled:
             self._kept = {name: kept for name, kept in self._kept.items() if name in self._used}
-        return self.layers != before
+        return self.layers != before or self.sight.is_stale
 
     def _read_ground(self, zone: Any, depsgraph: Any, in_full: bool) -> None:
         state = self._zones[zone.session_uid]
@@ -147,12 +145,9 @@ class Overlay:
             state.ground, state.shaping = None, ""
         if not objects or any(obj.mode in ("EDIT", "SCULPT") for obj in objects):
             return
-        edits, shown = _edit_counts(objects), state.warps.shown if state.warps else None
+        edits, shown = reading.edit_counts(objects), state.warps.shown if state.warps else None
         scale = zones.metres_per_unit(depsgraph.scene)
-        settings = [
-            (o.matrix_world, [*map(twins.values_of, twins.own_modifiers(o))]) for o in objects
-        ]
-        shaping = repr((scale, settings))
+        shaping = repr((scale, [(o.matrix_world, reading.modifier_values(o)) for o in objects]))
         # A new warp counts as an edit of the object, though not of its mesh. Looking to see costs
         # two evaluations of the whole scene, unless the object is plain.
         is_only_warped = (
@@ -257,7 +252,7 @@ class Overlay:
     def _show_path(self, context: Any, options: Any, depsgraph: Any) -> None:
         curve = options.path
         if self._is_settled:
-            version = _edit_counts([curve]), zones.metres_per_unit(context.scene)
+            version = reading.edit_counts([curve]), zones.metres_per_unit(context.scene)
             self._made("lines", lambda _: reading.read_path(curve, depsgraph), version)
         if "lines" not in self._kept:
             return
@@ -267,6 +262,14 @@ class Overlay:
         # With the level flat, the curved path is still shown, where it will be.
         stack = (warps.shown if warps.shown.kernels else warps.built) if warps else WarpStack()
         self._show("path", layers.path, self._kept["lines"][1], terrain, stack)
+
+    def _show_sight(self, context: Any, found: dict[int, Any], depsgraph: Any) -> None:
+        shown = []
+        for zone in self.sight.wanted(context, found.values(), self._is_settled):
+            state = self._zones[zone.session_uid]
+            if self._terrain(zone, depsgraph) and state.ground and state.warps:
+                shown.append((zone, state.warps, state.ground))
+        self.layers |= self.sight.refresh(context, shown, self._is_settled)
 
     def _selected_origins(self, context: Any, depsgraph: Any) -> Iterator[tuple[Any, Any]]:
         for obj in context.view_layer.objects.selected[:_MOST_ORIGINS]:
@@ -288,10 +291,11 @@ class Overlay:
     def draw_view(self, context: Any) -> None:
         if context.scene.curved_world_view.show_export:
             self.export.draw(context)
+        self.sight.draw(context)
         if self.layers:
             drawing.draw_shapes(context, self.layers.values())
 
     def draw_text(self, context: Any) -> None:
-        shown = [*self.layers.values(), *self.export.layers]
+        shown = [*self.layers.values(), *self.export.layers, *self.sight.layers]
         if shown:
             drawing.draw_text(context, shown)

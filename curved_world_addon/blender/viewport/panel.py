@@ -23,7 +23,7 @@ class CURVED_WORLD_PT_view(ZonePanel):
             paragraph(self.layout, context, problem, "ERROR")
 
 
-class _Part(Panel):
+class ViewPart(Panel):
     bl_parent_id = "CURVED_WORLD_PT_view"
     bl_options = {"DEFAULT_CLOSED"}
     #: The option that its header turns on and off.
@@ -34,7 +34,7 @@ class _Part(Panel):
             self.layout.prop(context.scene.curved_world_view, self.switch, text="")
 
 
-class CURVED_WORLD_PT_warp_grid(_Part):
+class CURVED_WORLD_PT_warp_grid(ViewPart):
     bl_label = "Warp Grid"
     switch = "show_grid"
 
@@ -46,7 +46,7 @@ class CURVED_WORLD_PT_warp_grid(_Part):
             form.prop(options, name)
 
 
-class CURVED_WORLD_PT_path(_Part):
+class CURVED_WORLD_PT_path(ViewPart):
     bl_label = "Player's Path"
 
     def draw(self, context: Any) -> None:
@@ -56,7 +56,7 @@ class CURVED_WORLD_PT_path(_Part):
         self.layout.operator("curved_world.walk_path", icon="VIEW_CAMERA")
 
 
-class CURVED_WORLD_PT_export_preview(_Part):
+class CURVED_WORLD_PT_export_preview(ViewPart):
     bl_label = "Export Preview"
     switch = "show_export"
 

@@ -7,7 +7,6 @@ import numpy as np
 from bpy.app.translations import pgettext_rpt
 from mathutils import Vector
 
-from ...arrays import Floats
 from ...errors import InputError
 from ...guides.walking import ground_point, on_ground
 from .. import follow, zones
@@ -58,22 +57,10 @@ class Placing:
             for obj, matrix in zip(props, matrices, strict=True)
         ]
 
-    def _hit(self, depsgraph: Any, origin: Any, direction: Any) -> Floats | None:
-        """The nearest point of the ground as drawn, in metres."""
-        hits = []
-        for target in self._targets:
-            drawn = target.evaluated_get(depsgraph)
-            inverse = drawn.matrix_world.inverted_safe()
-            if target.visible_get():
-                is_hit, place, *_ = drawn.ray_cast(inverse @ origin, inverse.to_3x3() @ direction)
-                hits += [drawn.matrix_world @ place] * is_hit
-        nearest = min(hits, key=lambda hit: (hit - origin).length, default=None)
-        return None if nearest is None else np.array(nearest, float) * self._scale
-
     def along(self, context: Any, origin: Any, direction: Any) -> bool:
         """Moves the props to where a ray, in the scene's units, meets the ground, if it does."""
         depsgraph = context.evaluated_depsgraph_get()
-        hit = self._hit(depsgraph, origin, direction)
+        hit = reading.drawn_hit(self._targets, depsgraph, origin, direction)
         if hit is None:
             return False
         shown = reading.Warps.of(self._zone, depsgraph).shown

@@ -11,8 +11,9 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
-from ...arrays import Floats
+from ...arrays import Floats, Ints
 from ...errors import InputError
+from ...guides.drapes import MOST_TRIANGLES
 from ...guides.faults import GridZone
 from ...level import Following
 from ...terrain.closing import close, with_dome_images
@@ -22,11 +23,13 @@ from ...warp.folds import folded
 from ...warp.kernels import Kernel
 from ...warp.stack import WarpStack
 from .. import follow, sync, zones
+from ..follow import twins
 from ..follow.measuring import measures
 from ..follow.modes import instanced_collection
 from ..kernel_objects import LENGTHS, kernel_objects, read_kernel
 from ..scene import read_following
 from ..terrain.choosing import world_corners
+from ..terrain.parts import opened
 from ..terrain_objects import last_shown_terrain, logic_space, read_grid, shown_terrain
 from .watch import changes
 
@@ -66,6 +69,10 @@ class Warps:
         kernels = (*self.shown.kernels, *self.built.kernels) if self.following else ()
         return next((vars(k)["centre"][:2] for k in kernels if not k.is_local), (0.0, 0.0))
 
+    def wraps(self, grid: Grid) -> tuple[bool, bool]:
+        """Whether a build joins the edges of a terrain on `grid`."""
+        return self.following.wraps if self.following else close(self.built, grid).wraps
+
     def source(self, name: str, terrain: Heightfield) -> GridZone:
         """The zone with the stack that a build checks: closed, and its domes over the seams."""
         if self.following:
@@ -84,6 +91,8 @@ class Ground:
     terrain: Heightfield | None = None
     #: (n, 3) some vertices of a mesh that is no grid, with its highest and lowest.
     vertices: Floats | None = None
+    #: The (n, 3) positions and (m, 3) triangles of such a mesh, unless it has too many to draw on.
+    mesh: tuple[Floats, Ints] | None = None
 
     def chunk_grid(self) -> Grid:
         """The grid that a build cuts into chunks."""
@@ -95,12 +104,12 @@ class Ground:
 
 def terrain_objects(zone: Any, blockouts: bool = True) -> list[Any]:
     """Those that a build takes. Not for use while drawing."""
-    with _unnoticed():
+    with unnoticed():
         return shown_terrain(zone, blockouts)
 
 
 @contextmanager
-def _unnoticed() -> Iterator[None]:
+def unnoticed() -> Iterator[None]:
     """What is changed and changed back inside this block does not count as an edit."""
     bpy.context.evaluated_depsgraph_get()
     before, changes.is_reading = changes.is_reading, True
@@ -109,6 +118,16 @@ def _unnoticed() -> Iterator[None]:
     finally:
         bpy.context.evaluated_depsgraph_get()
         changes.is_reading = before
+
+
+def edit_counts(objects: Iterable[Any]) -> tuple[tuple[int, int], ...]:
+    """For each object's data and then for itself: which it is, and how often it has changed."""
+    uids = [block.session_uid for obj in objects for block in (obj.data or obj, obj)]
+    return tuple((uid, changes.edits.setdefault(uid, 0)) for uid in uids)
+
+
+def modifier_values(obj: Any) -> list[Any]:
+    return [*map(twins.values_of, twins.own_modifiers(obj))]
 
 
 def is_plain(obj: Any) -> bool:
@@ -121,7 +140,7 @@ def _flat(objects: Sequence[Any], evaluate: bool) -> Iterator[list[Any]]:
     if not evaluate:
         yield list(objects)
         return
-    with _unnoticed(), logic_space(objects) as depsgraph:
+    with unnoticed(), logic_space(objects) as depsgraph:
         yield [obj.evaluated_get(depsgraph) for obj in objects]
 
 
@@ -158,6 +177,16 @@ def _top_surface(objects: Sequence[Any], box: Floats, scale: float) -> Heightfie
     return Heightfield.from_samples(heights, tuple(size[:2] / (counts - 1)), tuple(box[0, :2]))
 
 
+def _triangles(flat: Sequence[Any], scale: float) -> tuple[Floats, Ints] | None:
+    if sum(len(obj.data.loops) - 2 * len(obj.data.polygons) for obj in flat) > MOST_TRIANGLES:
+        return None
+    with opened(flat, scale) as parts:
+        positions = [_positions(part.mesh, part.obj.matrix_world, scale).T for part in parts]
+        starts = np.cumsum([0, *map(len, positions)])
+        triangles = [part.triangles + start for part, start in zip(parts, starts, strict=False)]
+    return np.concatenate(positions, dtype=float), np.concatenate(triangles)
+
+
 def read_ground(
     objects: Sequence[Any], scale: float, in_full: bool, known: Ground | None = None
 ) -> Ground | None:
@@ -173,15 +202,29 @@ def read_ground(
         ground = Ground(fingerprint, np.array([axes.min(axis=1), axes.max(axis=1)], float))
         if not in_full:
             return ground
-        terrain = read_grid(flat, scale)
-    if terrain:
-        return replace(ground, terrain=terrain)
+        if terrain := read_grid(flat, scale):
+            return replace(ground, terrain=terrain)
+        ground = replace(ground, mesh=_triangles(flat, scale))
     some = [*range(0, axes.shape[1], axes.shape[1] // _KEPT_VERTICES + 1)]
     vertices = axes[:, [*some, axes[2].argmin(), axes[2].argmax()]].T.astype(float)
     try:
         return replace(ground, terrain=_top_surface(objects, ground.box, scale), vertices=vertices)
     except InputError:
         return None
+
+
+def drawn_hit(targets: Iterable[Any], depsgraph: Any, origin: Any, direction: Any) -> Floats | None:
+    """Where a ray, in the scene's units, first meets the objects as they are drawn, in metres."""
+    hits = []
+    for target in targets:
+        drawn = target.evaluated_get(depsgraph)
+        inverse = drawn.matrix_world.inverted_safe()
+        if target.visible_get():
+            is_hit, place, *_ = drawn.ray_cast(inverse @ origin, inverse.to_3x3() @ direction)
+            hits += [drawn.matrix_world @ place] * is_hit
+    nearest = min(hits, key=lambda hit: (hit - origin).length, default=None)
+    scale = zones.metres_per_unit(depsgraph.scene)
+    return None if nearest is None else np.array(nearest, float) * scale
 
 
 def _placed_meshes(objects: Iterable[Any], depsgraph: Any) -> Iterator[tuple[Any, Any, Any]]:
@@ -248,7 +291,7 @@ def read_path(curve: Any, depsgraph: Any) -> list[Floats]:
     lines = _lines_of(curve, *placing)
     if lines is not None:
         return lines
-    with _unnoticed():
+    with unnoticed():
         bare = bpy.data.objects.new("Path", curve.data.copy())
         try:
             bare.data.dimensions, bare.data.bevel_mode = "3D", "ROUND"

@@ -32,6 +32,7 @@ class Changes:
 changes = Changes()
 _overlays: dict[int, Overlay] = {}
 _draw_handlers: list[Any] = []
+_mouse_handlers: list[Any] = []
 
 
 def overlay_of(scene: Any) -> Overlay:
@@ -71,6 +72,28 @@ def _cancel_settling() -> None:
         bpy.app.timers.unregister(_settle)
 
 
+def _follows_mouse(window: Any) -> bool:
+    options = window.scene.curved_world_view
+    return options.show_pvs and options.pvs_eye == "MOUSE"
+
+
+def _mouse_moved(at: tuple[int, int]) -> None:
+    context = bpy.context
+    # Until the scene has settled, each ray would have Blender index the ground again.
+    if _follows_mouse(context.window) and not bpy.app.timers.is_registered(_settle):
+        if overlay_of(context.scene).sight.point_at(context, at):
+            redraw_soon()
+
+
+def _watch_mouse(is_wanted: bool) -> None:
+    """A paint cursor is told where the mouse is, with no modal operator to hold up autosave."""
+    manager = bpy.types.WindowManager
+    if is_wanted and not _mouse_handlers:
+        _mouse_handlers.append(manager.draw_cursor_add(_mouse_moved, (), "VIEW_3D", "WINDOW"))
+    while _mouse_handlers and not is_wanted:
+        manager.draw_cursor_remove(_mouse_handlers.pop())
+
+
 def _draw_view() -> None:
     context = bpy.context
     scene = context.scene
@@ -83,6 +106,7 @@ def _draw_view() -> None:
         overlay.refresh(context, is_settled=False)
         _cancel_settling()
         bpy.app.timers.register(_settle, first_interval=_SETTLING)
+    _watch_mouse(any(map(_follows_mouse, context.window_manager.windows)))
     if context.space_data.overlay.show_overlays:
         overlay.draw_view(context)
 
@@ -110,6 +134,7 @@ def _after_undo(*_: Any) -> None:
 
 
 def _forget(*_: Any) -> None:
+    _watch_mouse(False)
     changes.revision += 1
     changes.edits.clear()
     for overlay in _overlays.values():
@@ -122,6 +147,7 @@ _HANDLERS = (
     ("frame_change_post", _after_update),
     ("undo_post", _after_undo),
     ("redo_post", _after_undo),
+    ("load_pre", _forget),
     ("load_post", _forget),
 )
 
