@@ -282,14 +282,8 @@ def session():
     with in_view():
         new_level()
     parts = gizmos, folds, redraws_compute_nothing, props, everything_else, export
-    for part in (
-        *parts,
-        bakes,
-        overlay_paint,
-        sight_window.fog,
-        sight_window.pvs,
-        *[baked_demo] * PICTURES,
-    ):
+    parts += bakes, overlay_paint, sight_window.fog, sight_window.pvs
+    for part in (*parts, *[baked_demo] * PICTURES):
         began = time.monotonic()
         yield from part()
         print(

@@ -53,7 +53,8 @@ ViewOptions = type("CurvedWorldView", (bpy.types.PropertyGroup,), {"__annotation
         min=-20, max=20, soft_min=-6, soft_max=6, step=10, options=set(), update=_changed),
     "show_far_field": _switch(
         "Far Field", "Draw the far field in place of the chunks outside the near window"),
-    "show_viewers": _switch("Viewers' Shapes", "Outline the ground that each viewer could see", True),
+    "show_viewers": _switch(
+        "Viewers' Shapes", "Outline the ground that each viewer could see", True),
     "show_fog": _switch(
         "Fog Overlay", "Show the fog of war on the ground, as a build would make it now"),
     "show_pvs": _switch(

@@ -80,9 +80,9 @@ def _follows_mouse(window: Any) -> bool:
 def _mouse_moved(at: tuple[int, int]) -> None:
     context = bpy.context
     # Until the scene has settled, each ray would have Blender index the ground again.
-    if _follows_mouse(context.window) and not bpy.app.timers.is_registered(_settle):
-        if overlay_of(context.scene).sight.point_at(context, at):
-            redraw_soon()
+    is_due = _follows_mouse(context.window) and not bpy.app.timers.is_registered(_settle)
+    if is_due and overlay_of(context.scene).sight.point_at(context, at):
+        redraw_soon()
 
 
 def _watch_mouse(is_wanted: bool) -> None:

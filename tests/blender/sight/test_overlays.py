@@ -166,10 +166,10 @@ def test_a_viewer_is_added_where_the_cursor_is_drawn_and_can_be_undone(scene):
 
 
 def test_the_pvs_overlay_shows_the_export_and_says_when_it_cannot(scene, tmp_path):
-    ridge = 25 * np.exp(-(((np.mgrid[:65, :17][0] - 20) / 4) ** 2))
+    ridge = 25 * np.exp(-(((np.mgrid[:65, :49][0] - 20) / 4) ** 2))
     _, bend, ground = level(scene, api.Bend(400), ridge)
-    bpy.ops.mesh.primitive_cube_add(location=(16, 110, 1))
-    marked("WALKABLE", bpy.ops.mesh.primitive_plane_add, size=60, location=(16, 0, 0))
+    bpy.ops.mesh.primitive_cube_add(location=(48, 110, 1))
+    marked("WALKABLE", bpy.ops.mesh.primitive_plane_add, size=60, location=(48, 0, 0))
     options, scene.curved_world.output = scene.curved_world_view, str(tmp_path)
     options.show_pvs = True
     assert "There is no export" in legend()
@@ -179,17 +179,17 @@ def test_the_pvs_overlay_shows_the_export_and_says_when_it_cannot(scene, tmp_pat
     assert "Move the mouse" in legend()
 
     zone, options.pvs_eye = api.open_world(tmp_path).zones[0], "CURSOR"
-    scene.cursor.location = zone.stack.warp([9, 9, 0])
+    scene.cursor.location = zone.stack.warp([50, 9, 0])
     overlay = refreshed().pvs
     [coat] = overlay.coats.values()
     own, culled, _ = cells_of(coat)
     middles = coat.grid.to_logic(np.stack(np.indices(own.shape)[::-1], -1) + 0.5)
-    assert np.array_equal(own, (middles < 16).all(axis=-1))
-    assert np.array_equal(culled, ~zone.pvs.is_visible([9, 9, 1], middles))
+    assert np.array_equal(own, (middles // 16 == (3, 0)).all(axis=-1))
+    assert np.array_equal(culled, ~zone.pvs.is_visible([50, 9, 1], middles))
     assert culled.mean() > 0.4
     assert f"Culled: {culled.mean():.0%} of the ground" in legend()
     assert "Rim of" in legend()
-    assert overlay.culled.chunks.tolist() == [False, False, True, True]
+    assert overlay.culled.chunks.tolist() == [c.index[1] > 1 for c in zone.chunks]
     assert overlay.culled.props.tolist() == [True]
     assert 12 < overlay.culled.saved_triangles < overlay.culled.triangles
     scene.cursor.location = zone.stack.warp([9, 100, 0])
