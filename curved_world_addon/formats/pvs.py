@@ -135,7 +135,7 @@ class _PvsFile:
         has_floor = (_FLOOR, number) in self._file
         return self._floor(number).at(across, along) if has_floor else -math.inf
 
-    def check(self) -> Bools:
+    def read_baked(self) -> Bools:
         columns, rows = self._parts.view.counts
         groups = map(self._read_group, range(self.storeys * rows * self._groups_a_row))
         baked = np.concatenate([heights[:, 0] <= heights[:, 1] for heights, _ in groups])

@@ -97,7 +97,7 @@ def _report(drawing: Drawing, lines: _Lines, number: int) -> str:
 def _cameras(drawing: Drawing, pvs: Pvs, rng: np.random.Generator) -> Iterator[_Camera]:
     """Over any floor, mostly as high and as far from the player as the PVS allows."""
     view, stack = pvs.view, drawing.zone.stack
-    walked = np.argwhere(pvs.check())[:, ::-1] + rng.random(2)
+    walked = np.argwhere(pvs.baked)[:, ::-1] + rng.random(2)
     under = {tuple(at) for at in (walked * view.size // pvs.parts.chunk_cells).astype(int).tolist()}
     homes = [n for n in np.flatnonzero(drawing.kinds == CHUNK) if (*drawing.keys[n, 1:],) in under]
     if not homes:

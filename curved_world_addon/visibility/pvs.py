@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -44,7 +45,7 @@ class Store(Protocol):
     def floor(self, column: int, row: int) -> float:
         """Of a terrain cell."""
 
-    def check(self) -> Bools: ...
+    def read_baked(self) -> Bools: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +61,11 @@ class Pvs:
     @property
     def view(self) -> ViewCells:
         return self.parts.view
+
+    @cached_property
+    def baked(self) -> Bools:
+        """(rows, columns): the view cells that were baked. This reads and checks the whole file."""
+        return self.store.read_baked()
 
     def is_visible(
         self, eye: ArrayLike, points: ArrayLike, player: ArrayLike | None = None
@@ -147,10 +153,6 @@ class Pvs:
             "bytes": store.stored_bytes,
             "bytes_per_cell": round(store.stored_bytes / max(store.baked_cells, 1), 1),
         }
-
-    def check(self) -> Bools:
-        """Reads all of it, or raises `FormatError`. Gives the (rows, columns) that were baked."""
-        return self.store.check()
 
     def _record(self, view_cell: Ints) -> Ints:
         """Without a storey, that of the top one."""
