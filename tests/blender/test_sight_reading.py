@@ -115,7 +115,7 @@ def test_hidden_areas_are_read_but_are_neither_props_nor_ground(scene):
     assert np.array_equal(masks.explored[:16], (cells((2, 2, 12, 12)) ^ cells((5, 5, 8, 8)))[:16])
     assert 25 * np.pi < masks.explored[16:].sum() < 100
     assert np.array_equal(masks.blocked, cells((19, 3, 21, 5)))
-    assert yard.hide_viewport and layer.exclude and not scene.collection.objects
+    assert (yard.hide_viewport, layer.exclude, len(scene.collection.objects)) == (True, True, 0)
 
 
 @pytest.mark.parametrize("owner", ["scatter", "model", "ground"])

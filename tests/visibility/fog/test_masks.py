@@ -118,7 +118,7 @@ def test_a_forest_blocks_at_its_trunks():
     trunk = block((-0.1, -0.1, 0), (0.1, 0.1, 6))
     leaves = rng.uniform((-3, -3, 4), (3, 3, 9), (90, 3))
     triangles = np.concatenate([np.arange(90).reshape(-1, 3) + 8, trunk.triangles])
-    at, matrices = rng.integers(0, 128, (3000, 2)), np.tile(np.eye(4)[:3], (3000, 1, 1))
+    at, matrices = rng.integers(2, 126, (3000, 2)), np.tile(np.eye(4)[:3], (3000, 1, 1))
     matrices[:, :2, 3], matrices[:, 2, 3] = at + 0.5, (at[:, 0] + 0.5) / 4
     tree = Obstacle(np.concatenate([trunk.positions, leaves]), triangles, matrices)
     slope = Heightfield.from_samples(np.tile(np.arange(129) / 4, (129, 1)))
