@@ -91,5 +91,6 @@ class Coat:
     """A cell has the colour of the first mask that holds it, or else the last colour."""
 
     grid: Grid
-    masks: tuple[Mask, Mask, Mask]
-    colours: tuple[Colour, Colour, Colour, Colour]
+    #: Up to three.
+    masks: tuple[Mask, ...]
+    colours: tuple[Colour, ...]

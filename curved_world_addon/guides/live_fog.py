@@ -13,12 +13,13 @@ from .drapes import Coat, Mask
 from .shapes import Colour
 
 MOST_CELLS = 1 << 22
-COLOURS: dict[str, Colour] = {
-    "obstacle": (1.0, 0.45, 0.1, 0.75),
-    "visible": (1.0, 0.95, 0.6, 0.2),
-    "explored": (0.1, 0.25, 0.6, 0.65),
-    "hidden": (0.02, 0.02, 0.05, 0.92),
-}
+#: Of obstacles, and of visible, explored and hidden cells.
+COLOURS: tuple[Colour, ...] = (
+    (1.0, 0.45, 0.1, 0.75),
+    (1.0, 0.95, 0.6, 0.2),
+    (0.1, 0.25, 0.6, 0.65),
+    (0.0, 0.0, 0.06, 0.95),
+)
 
 Viewers = tuple[Viewer, ...]
 
@@ -49,6 +50,5 @@ class LiveFog:
             self._seen, self._visible = seen, Mask(0 * self._blocked.bits)
             for _, mask in seen:
                 self._visible.bits |= mask.bits
-        obstacle, visible, explored, hidden = COLOURS.values()
         masks = self._blocked, self._visible, self._explored
-        return Coat(self.masks.grid, masks, (obstacle, visible, explored, hidden))
+        return Coat(self.masks.grid, masks, COLOURS)

@@ -30,7 +30,7 @@ def _drawn(x, y):
 
 def _colours(*places):
     pixels = screen()
-    return [np.median(colours_round(pixels, _drawn(*xy), reach=2), axis=0) for xy in places]
+    return [np.median(colours_round(pixels, _drawn(*xy), reach=3), axis=0) for xy in places]
 
 
 def _mark(part, add, location, scale):
@@ -92,7 +92,7 @@ def pvs():
     yield from until(lambda: overlay.pointed and abs(overlay.pointed[1][:2] + (20, 16)).max() < 1)
     yield from drawn_frames()
     yield from picture("pvs")
-    own, kept, culled = _colours((-20, -16), (-40, -34), (-15, 80))
+    own, kept, culled = _colours((-20, -16), (-40, -34), (8, 88))
     assert own[:2].min() > own[2] + 80, own
     assert kept[1] > kept[[0, 2]].max() + 25, kept
     assert culled[2] > culled[1] + 25, culled

@@ -137,7 +137,7 @@ class SightOverlay:
         site.fog = source.fog.coat(site.viewers.groups)
         text = translate("Fog of {zone}: cells of {size}, viewers: {count}")
         size, count = length_text(site.fog.grid.spacing[0]), sum(map(len, site.viewers.groups))
-        keys = zip(_FOG_LABELS, live_fog.COLOURS.values(), strict=True)
+        keys = zip(_FOG_LABELS, live_fog.COLOURS, strict=True)
         return [
             Row(text.format(zone=zone.name, size=size, count=count)),
             *[Row(source.caveat)] * bool(source.caveat),

@@ -100,7 +100,12 @@ class Canvas:
     def paint(self, context: Any, coat: Coat, shown: WarpStack) -> None:
         shader, batch = _shader(), self._batch(shown)
         start, *steps = coat.grid.to_cells(self._drape.positions[0, :2] + [(0, 0), (1, 0), (0, 1)])
-        textures = [*map(_texture_of, coat.masks), _palette(coat.colours)]
+        spare = len(_MASKS) - len(coat.masks)  # filled with repeats of the first
+        masks, colours = (
+            coat.masks[:1] * spare + coat.masks,
+            coat.colours[:1] * spare + coat.colours,
+        )
+        textures = [*map(_texture_of, masks), _palette(colours)]
         with drawing.in_metres(context, lift=0.009):
             gpu.state.depth_test_set("LESS_EQUAL")
             gpu.state.blend_set("ALPHA")

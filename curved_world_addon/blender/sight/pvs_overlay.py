@@ -28,13 +28,13 @@ from . import eyes
 if TYPE_CHECKING:
     from .overlay import Site
 
-CELL: Colour = (1.0, 0.9, 0.1, 0.9)
-CULLED: Colour = (0.3, 0.1, 0.55, 0.8)
-KEPT: Colour = (0.1, 0.75, 0.3, 0.6)
-_CULLED_BOX: Colour = (0.8, 0.55, 1.0, 0.9)
-_KEPT_BOX: Colour = (0.7, 1.0, 0.75, 0.6)
+_CELL: Colour = (1.0, 0.9, 0.1, 0.9)
+_CULLED: Colour = (0.3, 0.1, 0.55, 0.8)
+_KEPT: Colour = (0.1, 0.75, 0.3, 0.6)
+#: Of boxes that are kept, and of those that are culled.
+_CHUNKS: tuple[Colour, Colour] = (0.7, 1.0, 0.75, 0.5), (0.75, 0.6, 1.0, 1.0)
+_PROPS: tuple[Colour, Colour] = (1.0, 1.0, 1.0, 1.0), (1.0, 0.45, 0.8, 1.0)
 _WALKABLE: Colour = (0.2, 0.85, 1.0, 1.0)
-_CLEAR: Colour = (0.0, 0.0, 0.0, 0.0)
 
 
 @dataclass(eq=False)
@@ -54,12 +54,15 @@ def _savings(name: str, cell: Ints, culled: Culled) -> list[Row]:
     props = translate("Chunks whose props are culled: {count} of {total}")
     share = culled.saved_triangles / max(culled.triangles, 1)
     return [
-        Row(heading.format(zone=name, column=cell[0], row=cell[1]), faded(CELL, 1)),
-        Row(translate("Kept"), faded(KEPT, 1)),
-        Row(ground.format(share=f"{culled.ground_share:.0%}"), faded(CULLED, 1)),
+        Row(heading.format(zone=name, column=cell[0], row=cell[1]), faded(_CELL, 1)),
+        Row(translate("Kept"), faded(_KEPT, 1)),
+        Row(ground.format(share=f"{culled.ground_share:.0%}"), faded(_CULLED, 1)),
         *(
-            Row(text.format(count=hidden.sum(), total=len(hidden)), faded(_CULLED_BOX, 1))
-            for text, hidden in ((chunks, culled.chunks), (props, culled.props))
+            Row(text.format(count=hidden.sum(), total=len(hidden)), colours[1])
+            for text, hidden, colours in (
+                (chunks, culled.chunks, _CHUNKS),
+                (props, culled.props, _PROPS),
+            )
             if len(hidden)
         ),
         Row(triangles.format(share=f"{share:.0%}", total=f"{culled.triangles:,}")),
@@ -184,14 +187,13 @@ class PvsOverlay:
     def _show_cell(self, uid: int, zone: _Zone, cell: Ints, eye: Floats, has_boxes: bool) -> None:
         culling = zone.culling
         culled = self.culled = culling.seen_from(cell, eye)
-        own, hidden = Mask.of(culling.squares_of(cell)), Mask.of(culled.ground)
-        masks = own, hidden, Mask(~hidden.bits)
-        self.coats[uid] = Coat(culling.grid, masks, (CELL, CULLED, KEPT, _CLEAR))
+        masks = Mask.of(culling.squares_of(cell)), Mask.of(culled.ground)
+        self.coats[uid] = Coat(culling.grid, masks, (_CELL, _CULLED, _KEPT))
         layer = Layer(rows=_savings(culling.zone.name, cell, culled))
-        kinds = zip(zone.boxes, (culled.chunks, culled.props), (2.0, 1.0), strict=True)
-        for lines, is_hidden, width in kinds if has_boxes else ():
-            for chosen, colour in ((~is_hidden, _KEPT_BOX), (is_hidden, _CULLED_BOX)):
-                layer.shapes.append(Shape(lines[chosen].reshape(-1, 2, 3), colour, width))
+        kinds = zip(zone.boxes, (culled.chunks, culled.props), (_CHUNKS, _PROPS), strict=True)
+        for lines, is_hidden, colours in kinds if has_boxes else ():
+            for chosen, colour in zip((~is_hidden, is_hidden), colours, strict=True):
+                layer.shapes.append(Shape(lines[chosen].reshape(-1, 2, 3), colour, 1.0))
         self.layers.insert(0, layer)
 
 

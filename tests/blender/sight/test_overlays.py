@@ -12,7 +12,6 @@ from curved_world_addon import api
 from curved_world_addon.blender import sync, zones
 from curved_world_addon.blender.scene import read_level, scene_settings
 from curved_world_addon.blender.sight import fog_source
-from curved_world_addon.blender.ui.base import select_only
 from curved_world_addon.blender.viewport import watch
 from curved_world_addon.guides import live_fog
 from curved_world_addon.settings import Settings
@@ -122,7 +121,11 @@ def test_only_what_changed_is_worked_out_again(scene, monkeypatch):
     assert work() == ["ground", 2, 1]
     scene.curved_world.settings.fog_hills = True
     assert work() == [2, 1]
-    viewer.location.x = 11
+    for frame, x in ((1, 41), (9, 11)):
+        viewer.location.x = x
+        viewer.keyframe_insert("location", frame=frame)
+    refreshed()
+    scene.frame_set(5)
     assert_fog_is_a_builds(is_settled=False)
     scene.curved_world_view.show_fog = scene.curved_world_view.show_viewers = False
     assert not refreshed().sites
@@ -167,7 +170,7 @@ def test_a_viewer_is_added_where_the_cursor_is_drawn_and_can_be_undone(scene):
 
 def test_the_pvs_overlay_shows_the_export_and_says_when_it_cannot(scene, tmp_path):
     ridge = 25 * np.exp(-(((np.mgrid[:65, :49][0] - 20) / 4) ** 2))
-    _, bend, ground = level(scene, api.Bend(400), ridge)
+    _, bend, _ = level(scene, api.Bend(400), ridge)
     bpy.ops.mesh.primitive_cube_add(location=(48, 110, 1))
     marked("WALKABLE", bpy.ops.mesh.primitive_plane_add, size=60, location=(48, 0, 0))
     options, scene.curved_world.output = scene.curved_world_view, str(tmp_path)
@@ -182,7 +185,7 @@ def test_the_pvs_overlay_shows_the_export_and_says_when_it_cannot(scene, tmp_pat
     scene.cursor.location = zone.stack.warp([50, 9, 0])
     overlay = refreshed().pvs
     [coat] = overlay.coats.values()
-    own, culled, _ = cells_of(coat)
+    own, culled = cells_of(coat)
     middles = coat.grid.to_logic(np.stack(np.indices(own.shape)[::-1], -1) + 0.5)
     assert np.array_equal(own, (middles // 16 == (3, 0)).all(axis=-1))
     assert np.array_equal(culled, ~zone.pvs.is_visible([50, 9, 1], middles))
@@ -207,6 +210,8 @@ def test_the_pvs_overlay_shows_the_export_and_says_when_it_cannot(scene, tmp_pat
     assert "flatter" in legend()
     scenes.set_value(bend, "radius", 300.0)
     assert "another warp" in legend()
-    select_only(bpy.context, ground)
-    zone.pvs_path.unlink()
+    options.show_pvs = False
+    assert legend() == ""
+    zone.pvs_path.write_bytes(b"damaged")
+    options.show_pvs = True
     assert zone.pvs_path.name in legend()
