@@ -23,12 +23,12 @@ from .pvs import Pvs
 if TYPE_CHECKING:
     from ..formats.world import Zone
 
-_CAMERAS = 192
-_MOST_HOME_CHUNKS = 48  # that cameras stand in
+_CAMERAS = 128
+_MOST_HOME_CHUNKS = 32  # that cameras stand in
 _TRIES = 24  # places tried for a camera
 _DRAWS = 16  # parts of each kind that a camera looks at
 _POINTS = 96  # on each of those, of which it keeps the culled ones that face it
-_LINES = 48  # for each camera and each kind of bit
+_LINES = 64  # for each camera and each kind of bit
 _MOST_REPORTS = 5
 _NAMES = ("the ground", "the chunk", "the props of chunk", "the far-field node")
 _NODE = -1
@@ -97,15 +97,19 @@ def _report(drawing: Drawing, lines: _Lines, number: int) -> str:
 def _cameras(drawing: Drawing, pvs: Pvs, rng: np.random.Generator) -> Iterator[_Camera]:
     """Over any floor, mostly as high and as far from the player as the PVS allows."""
     view, stack = pvs.view, drawing.zone.stack
-    walked = np.argwhere(pvs.baked)[:, ::-1] + rng.random(2)
-    under = {tuple(at) for at in (walked * view.size // pvs.parts.chunk_cells).astype(int).tolist()}
-    homes = [n for n in np.flatnonzero(drawing.kinds == CHUNK) if (*drawing.keys[n, 1:],) in under]
-    if not homes:
-        return
-    homes = rng.permutation(homes)[:_MOST_HOME_CHUNKS]
-    for number, home in enumerate(np.sort(np.resize(homes, _CAMERAS))):
-        floor = drawing.floor_points(home)
-        for player in floor[rng.integers(len(floor), size=_TRIES)] if len(floor) else ():
+    grid, is_baked = drawing.zone.layout.grid, pvs.baked
+    floors: list[Floats] = []
+    for home in rng.permutation(np.flatnonzero(drawing.kinds == CHUNK)):
+        cells = drawing.zone.layout.chunk_slices(tuple(drawing.keys[home, 1:]))[0]
+        own = tuple(slice(at.start // view.size, -(-at.stop // view.size)) for at in cells)
+        if is_baked[own].any() and len(floors) < _MOST_HOME_CHUNKS:
+            points = drawing.floor_points(home)
+            under = grid.to_cells(points[:, :2]).clip(0, np.subtract(grid.cells, 1)) // view.size
+            points = points[is_baked[tuple(under.astype(int).T[::-1])]]
+            floors += [points] * bool(len(points))
+    for number in range(_CAMERAS if floors else 0):
+        floor = floors[number * len(floors) // _CAMERAS]
+        for player in floor[rng.integers(len(floor), size=_TRIES)]:
             angle, aside = rng.uniform(0, 2 * np.pi), view.camera_reach * 0.999 * (number % 4 > 0)
             eye = player + aside * np.array([np.cos(angle), np.sin(angle), 0])
             if aside and pvs.ground_rule != "none":

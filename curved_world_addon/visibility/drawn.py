@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 CHUNK, PROPS, FAR = range(3)
 
-_POOL = 2048  # points on each part
+_POOL = 1024  # points on each part
 _MOST_INSTANCES = 64  # of a batch, that get points
 _BLOCK = 1 << 18  # triangles of props, or pairs of a segment and an instance, at a time
 

@@ -1,120 +1,181 @@
 import gzip
+import json
+import shutil
 import struct
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.rays import BakedLevel
+from support.props import at, cube
+from support.sculpts import box, sculpt
 from support.terrains import hills
+from support.visible import export, rewrite, source_of
 
+from curved_world_addon import api
 from curved_world_addon.errors import FormatError
-from curved_world_addon.formats.container import Container, deflate, table_checksum, write_container
-from curved_world_addon.formats.pvs import MAGIC, read_pvs
-from curved_world_addon.terrain.heightfield import Heightfield
-from curved_world_addon.warp.kernels import Bend
-from curved_world_addon.warp.stack import WarpStack
+from curved_world_addon.formats.pvs import read_pvs
+from curved_world_addon.props.model import Prop
+from curved_world_addon.terrain.freeform.source import join
+
+HEAD = b"HEAD", 0
 
 
 @pytest.fixture(scope="module")
-def source(tmp_path_factory):
-    path = tmp_path_factory.mktemp("pvs") / "level.pvs"
-    terrain = Heightfield.from_samples(hills(300, 90, relief=50))
-    return BakedLevel(terrain, WarpStack([Bend(300, (150, 45, 0), name="arc")]), path), path
+def loop(tmp_path_factory):
+    """It is longer than its windows, and its last chunk and group are short."""
+    heights = hills(21, 301, relief=8).T
+    heights = np.minimum(heights, heights[:, ::-1])
+    kernel = api.Bend(150 / np.pi, (150, 10, 0), heading=np.pi / 2, name="ring")
+    posts = at(*[(x, 10, heights[10, x]) for x in range(4, 300, 12)])
+    source = source_of(heights, kernel, placements=[(Prop("post", (cube(),)), posts)])
+    settings = {"chunk_size": 8, "near_window": 80, "far_triangles": 9000, "view_cell": 8}
+    return export(tmp_path_factory.mktemp("loop"), source, tolerance=0.2, **settings)
 
 
-def test_every_record_comes_back(source):
-    level, path = source
-    pvs = read_pvs(path, level.terrain, level.stack, table_checksum(path.read_bytes()))
-    assert pvs.view == level.baked.view
-    assert level.baked.records.any()
-    for row, column in np.ndindex(level.baked.records.shape[:2]):
-        assert np.array_equal(pvs.record(column, row), level.baked.records[row, column])
+@pytest.fixture
+def copy(loop, tmp_path):
+    return api.open_world(shutil.copytree(loop.pvs_path.parents[1], tmp_path / "copy")).zones[0]
 
 
-def hidden_by_the_specification(data, eye_cell, point_cell):
+class Specification:
     """docs/format-pvs.md, with nothing but the standard library."""
-    table = data[20 : 20 + 28 * struct.unpack_from("<I", data, 16)[0]]
-    spans = {
-        (tag, n): slice(at, at + size)
-        for tag, n, at, size, *_ in struct.iter_unpack("<4sIQIII", table)
-    }
-    head = struct.unpack("<7Idd", gzip.decompress(data[spans[b"HEAD", 0]]))
-    cells, wraps, (size, reach) = head[:2], head[2:4], head[4:6]
-    view_cell, columns = [at // size for at in eye_cell], -(-cells[0] // size)
-    group = gzip.decompress(
-        data[spans[b"CELL", view_cell[1] * -(-columns // 16) + view_cell[0] // 16]]
+
+    def __init__(self, data):
+        table = data[20 : 20 + 28 * struct.unpack_from("<I", data, 16)[0]]
+        self.sections = {
+            (tag, n): gzip.decompress(data[start : start + size])
+            for tag, n, start, size, *_ in struct.iter_unpack("<4sIQIII", table)
+        }
+        self.head = json.loads(self.sections[HEAD])
+
+    def floor(self, x, y):
+        side, columns = self.head["chunk_cells"], self.head["cells"][0]
+        data = self.sections.get((b"FLOR", y // side * -(-columns // side) + x // side))
+        if data is None:
+            return -np.inf
+        place = 16 + y % side * min(side, columns - x // side * side) + x % side
+        value = data[place] + 256 * data[place + (len(data) - 16) // 2]
+        base, step = struct.unpack_from("<dd", data)
+        return -np.inf if value == 0 else np.inf if value == 65535 else base + step * value
+
+    def enter(self, cell, z):
+        """The view cell and storey, by steps 2, 3 and 5."""
+        (columns, rows), (x, y) = self.head["view_cells"], (c // self.head["size"] for c in cell)
+        for storey in range(self.head["storeys"]):
+            data = self.sections.get((b"CELL", (storey * rows + y) * -(-columns // 16) + x // 16))
+            low, high = struct.unpack_from("<ff", data, x % 16 * 8) if data else (1, 0)
+            if low <= z <= high and z >= self.floor(*cell):
+                self.v, self.data, self.n = (x, y), data, min(16, columns - x // 16 * 16)
+                return [x, y, storey]
+        return None
+
+    def hides(self, kind, cell):
+        """For each window of a kind, whether the square over a terrain cell is hidden."""
+        found, size = [], self.head["size"]
+        for window in (window for window in self.head["windows"] if window["kind"] == kind):
+            side, width, places = window["side"], window["width"], []
+            for axis, v in enumerate(self.v):
+                start = ((2 * v + 1) * size + side) // (2 * side) - window["radius"]
+                place = cell[axis] // side - (0 if window["whole"][axis] else start)
+                places.append(place % window["count"][axis] if self.head["wraps"][axis] else place)
+            bit = window["bit"] + places[1] * width[0] + places[0]
+            inside = all(0 <= place < most for place, most in zip(places, width, strict=True))
+            byte = self.data[(8 + bit // 8) * self.n + self.v[0] % 16] if inside else 0
+            found.append(bool(byte >> bit % 8 & 1))
+        return found
+
+
+def test_the_specification_reads_the_same_bits(loop):
+    pvs, text, answers = loop.pvs, Specification(loop.pvs_path.read_bytes()), []
+    assert loop.wraps == (True, False)
+    for start, (x, y) in np.random.default_rng(0).integers((300, 20), size=(150, 2, 2)).tolist():
+        eye = [*start, float(loop.height_at(start)) + 1]
+        cell = pvs.view_cell_at(eye)
+        assert cell.tolist() == text.enter(start, eye[2])
+        far = text.hides("far", (x, y))
+        keys = [(depth, x // 8 >> depth, y // 8 >> depth) for depth in range(len(far))]
+        assert far == [key in pvs.hidden_far_nodes(cell) for key in keys]
+        answers.append(
+            [any(text.hides(kind, (x, y))) for kind in ("nodes", "chunks", "props", "far")]
+        )
+        assert answers[-1][:3] == [
+            not pvs.is_visible(eye, [[x, y]])[0],
+            pvs.hidden_chunks(cell)[y // 8, x // 8],
+            pvs.hidden_props(cell)[y // 8, x // 8],
+        ]
+    assert np.any(answers, axis=0).all()
+    assert not np.all(answers, axis=0).any()
+
+
+def test_the_specification_finds_the_same_storeys_and_floors(tmp_path):
+    terrain = join([sculpt(12, 44), box((5, 5, 40), (30, 30, 41))])
+    zone = export(tmp_path, source_of(terrain), lod_count=1)
+    text, grid, rng = (
+        Specification(zone.pvs_path.read_bytes()),
+        zone.layout.grid,
+        np.random.default_rng(0),
     )
-    record = group[view_cell[0] % 16 :: min(16, columns - view_cell[0] // 16 * 16)]
-    side, bit = 4, 0
-    while side < max(cells):
-        side *= 2
-    while side >= max(4, size // 4):
-        radius, widths, places = reach + max(1, size // (2 * side)), [], []
-        for axis in range(2):
-            count = -(-cells[axis] // side)
-            whole = count <= radius * (2 if wraps[axis] else 1)
-            start = 0 if whole else ((2 * view_cell[axis] + 1) * size + side) // (2 * side) - radius
-            place = point_cell[axis] // side - start
-            places.append(place % count if wraps[axis] else place)
-            widths.append(count if whole else 2 * radius)
-        if all(0 <= place < width for place, width in zip(places, widths, strict=True)):
-            at = bit + places[1] * widths[0] + places[0]
-            if record[at // 8] >> at % 8 & 1:
-                return True
-        side, bit = side // 2, bit + widths[0] * widths[1]
-    return False
+    storeys = set()
+    for cell in rng.integers(grid.cells, size=(400, 2)):
+        eye = grid.points(cell + 0.5, rng.uniform(-15, 48))
+        found = zone.pvs.view_cell_at(eye)
+        assert text.enter(cell.tolist(), eye[2]) == (None if found is None else found.tolist())
+        storeys.add(None if found is None else found[2])
+    assert storeys >= {None, 0, 1}
 
 
-def test_the_specification_reads_the_same(source):
-    level, path = source
-    data, answers = path.read_bytes(), []
-    for eye, point in np.random.default_rng(0).integers((299, 89), size=(400, 2, 2)).tolist():
-        above = [*eye, level.terrain.heights[eye[1], eye[0]] + 1]
-        answers.append(hidden_by_the_specification(data, eye, point))
-        assert level.pvs.is_visible(above, [point])[0] != answers[-1]
-    assert 20 < sum(answers) < 380
-
-
-def test_a_damaged_section_spoils_only_its_own_cells(source, tmp_path):
-    level, path = source
-    data = bytearray(path.read_bytes())
+def test_a_damaged_section_spoils_only_its_own_cells(loop, copy):
+    data = bytearray(copy.pvs_path.read_bytes())
     data[-12] ^= 1
-    (tmp_path / "bad.pvs").write_bytes(data)
-    pvs = read_pvs(tmp_path / "bad.pvs", level.terrain, level.stack)
-    assert np.array_equal(pvs.record(0, 0), level.baked.records[0, 0])
+    copy.pvs_path.write_bytes(data)
+    assert np.array_equal(copy.pvs.hidden_chunks([0, 0]), loop.pvs.hidden_chunks([0, 0]))
     with pytest.raises(FormatError, match="checksum"):
-        pvs.check()
+        _ = copy.pvs.baked
 
 
 @pytest.mark.parametrize(
     ("key", "content"),
     [
-        ((b"HEAD", 0), b"short"),
-        ((b"HEAD", 0), struct.pack("<7Idd", 299, 89, 0, 0, 0, 16, 5, 4, 0)),
-        ((b"HEAD", 0), struct.pack("<7Idd", 299, 89, 0, 0, 16, 16, 5, 4, 0)),
-        ((b"WARP", 0), b"[{}]"),
-        ((b"WARP", 0), b'[{"kind": "bend", "radius": 0}]'),
+        (HEAD, b"short"),
+        (HEAD, b"[]"),
+        (HEAD, {"size": 0}),
+        (HEAD, {"chunk_cells": 16}),
+        (HEAD, {"record_bytes": 5}),
+        (HEAD, {"storeys": 10**9}),
+        (HEAD, {"ground": "under"}),
+        (HEAD, {"kernels": [{}]}),
+        (HEAD, {"kernels": [{"kind": "bend", "radius": 0}]}),
         ((b"CELL", 3), b"short"),
         ((b"CELL", 3), None),
+        ((b"FLOR", 0), b"short"),
+        ((b"FLOR", 0), bytes(18)),
     ],
 )
-def test_a_section_that_makes_no_sense_is_an_error(source, tmp_path, key, content):
-    level, path = source
-    file = Container(path, MAGIC)
-    sections = {name: file.read(name) for name in file.stored_sizes} | {key: content}
-    packed = {name: deflate([data]) for name, data in sections.items() if data}
-    (tmp_path / "bad.pvs").write_bytes(write_container(MAGIC, packed))
+def test_a_section_that_makes_no_sense_is_an_error(copy, key, content):
+    def change(sections):
+        is_edit = isinstance(content, dict)
+        sections[key] = (
+            json.dumps(json.loads(sections[key]) | content).encode() if is_edit else content
+        )
+
     with pytest.raises(FormatError, match="damaged"):
-        read_pvs(tmp_path / "bad.pvs", level.terrain, level.stack).check()
+        _ = rewrite(copy, change).pvs.baked
 
 
-def test_a_file_for_another_level_is_refused(source):
-    level, path = source
+def test_a_newer_file_is_refused(copy):
+    data = copy.pvs_path.read_bytes()
+    copy.pvs_path.write_bytes(data[:4] + struct.pack("<I", 2) + data[8:])
+    with pytest.raises(FormatError, match="newer"):
+        _ = copy.pvs
+
+
+def test_a_file_for_another_level_is_refused(loop):
+    [kernel] = loop.stack.kernels
     for terrain, stack in [
-        (level.terrain, WarpStack([Bend(301, (150, 45, 0))])),
-        (replace(level.terrain, wraps=(True, False)), level.stack),
+        (loop.terrain, api.WarpStack([replace(kernel, radius=48)])),
+        (replace(loop.terrain, wraps=(False, False)), loop.stack),
     ]:
         with pytest.raises(FormatError, match="another terrain or warp"):
-            read_pvs(path, terrain, stack)
+            read_pvs(loop.pvs_path, terrain, stack)
     with pytest.raises(FormatError, match="another build"):
-        read_pvs(path, level.terrain, level.stack, checksum=1)
+        read_pvs(loop.pvs_path, loop.terrain, loop.stack, checksum=1)

@@ -1,30 +1,35 @@
-"""Queries, and the audit that `verify` runs."""
+"""Questions to a PVS."""
 
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.rays import BakedLevel
-from support.stacks import STACK_NAMES, named_stacks
-from support.terrains import hills
+from support.visible import export, source_of
 
 from curved_world_addon.errors import InputError
 from curved_world_addon.terrain.heightfield import Heightfield
-from curved_world_addon.visibility.audit import find_wrong_culls
-from curved_world_addon.warp.stack import WarpStack
+from curved_world_addon.visibility.windows import PartWindows, ViewCells
 
 BEHIND = [[140, 80]]
 
 
 @pytest.fixture(scope="module")
-def pvs(tmp_path_factory):
+def zone(tmp_path_factory):
     """Ground at 0.303 m, which is stored as 0.3, with a wall from x = 70 to 90 and one hole."""
     heights, holes = np.full((161, 161), 0.303), np.zeros((160, 160), bool)
     heights[:, 70:91], holes[20, 20] = 30, True
     terrain = Heightfield.from_samples(heights, holes=holes)
-    baked = BakedLevel(terrain, WarpStack(), tmp_path_factory.mktemp("pvs") / "wall.pvs").pvs
-    return replace(baked, terrain=replace(terrain, heights=heights.round(2)))
+    return export(tmp_path_factory.mktemp("pvs"), source_of(terrain))
+
+
+@pytest.fixture(scope="module")
+def pvs(zone):
+    return zone.pvs
+
+
+def test_it_never_reads_the_whole_heightfield(zone):
+    assert not zone.pvs.is_visible([20, 80, 2], BEHIND)[0]
+    assert "terrain" not in vars(zone)
 
 
 @pytest.mark.parametrize("xy", [(20, 80), (32, 80), (16, 96), (0, 80)])
@@ -62,19 +67,14 @@ def test_summary(pvs):
     assert summary["eye_height"] == 4
 
 
-@pytest.mark.parametrize("name", STACK_NAMES[::2])
-@pytest.mark.once
-def test_the_audit_passes_a_true_bake_and_catches_a_false_one(tmp_path, name):
-    terrain = Heightfield.from_samples(hills(161, relief=40, wavelength=130))
-    level = BakedLevel(terrain, named_stacks((80, 80, 0), 200)[name], tmp_path / "hills.pvs")
+def test_a_view_cell_off_the_map_is_refused(pvs):
+    with pytest.raises(InputError, match="no view cell"):
+        pvs.hidden_chunks([10, 0])
 
-    def audit(records):
-        pvs = replace(level.pvs, record=lambda column, row: records[row, column])
-        return find_wrong_culls(pvs, terrain, level.stack, level.layout, level.chunks)
 
-    records = level.baked.records
-    assert records.any()
-    assert audit(records) == []
-    flipped = np.random.default_rng(0).random((*records.shape, 8)) < 0.001
-    assert "culls the ground at" in audit(records | np.packbits(flipped, axis=-1)[..., 0])[0]
-    assert audit(np.roll(records, 3, axis=1))
+def test_the_bits_of_parts_grow_only_by_a_window_as_the_world_doubles():
+    def size(cells):
+        view = ViewCells((cells, cells), (False, False), 16, 4, 0)
+        return PartWindows(view, 128, True, (16, 16)).record_bytes
+
+    assert size(32768) - size(16384) <= 10 * 10 / 8 + 1
