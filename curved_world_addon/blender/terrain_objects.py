@@ -12,6 +12,7 @@ from ..terrain.heightfield import Heightfield
 from . import grids, sync, zones
 from .follow import twins
 from .follow.measuring import measures
+from .sight.options import part_of
 from .terrain.choosing import candidates, guess_ground
 from .terrain.choosing import world_corners as world_corners
 from .terrain.parts import GridParts, opened
@@ -129,7 +130,7 @@ def last_shown_terrain(zone: Any, blockouts: bool = True) -> list[Any]:
 def _shape(obj: Any) -> tuple[Any, ...]:
     modifiers = repr([twins.values_of(modifier) for modifier in twins.own_modifiers(obj)])
     axes = obj.matrix_world.to_3x3()
-    return axes, len(obj.data.polygons), measures(obj.data).ranges, modifiers
+    return axes, len(obj.data.polygons), measures(obj.data).ranges, modifiers, part_of(obj)
 
 
 def read_grid(evaluated: Sequence[Any], metres_per_unit: float) -> Heightfield | None:

@@ -160,3 +160,11 @@ def test_curves_empties_and_children_are_obstacles(scene):
     assert np.array_equal(read()[1].blocked, expected)
     marked(add(zone, "Lamp", bpy.data.lights.new("Lamp", "POINT")), "EXPLORED")
     assert any('"Lamp" is marked as explored' in note for note in read_level().notes)
+
+
+def test_a_blockouts_marked_blocks_stay_props(scene):
+    box(scene.collection, "Floor", (32, 32, 1), (16, 16, -1))
+    marked(box(scene.collection, "Crate", (2, 2, 2), (5, 5, 0)), "OBSTACLE")
+    source, masks = read()
+    assert (source.origin.ground, prop_names(source)) == (("Floor",), {"Crate"})
+    assert np.array_equal(masks.blocked[1:-1, 1:-1], cells((4, 4, 6, 6))[1:-1, 1:-1])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...arrays import Bools, Floats
+from ...arrays import Bools, Floats, Ints
 from ...level import ZoneSource
 from ...parallel import Progress, no_progress
 from ...settings import Settings
@@ -109,7 +109,7 @@ def fog_alpha(states: Bytes, blurs: int, wraps: Wraps = (False, False)) -> Bytes
 
     A cell on an edge stands in for its missing neighbour, but on a loop.
     """
-    alpha = np.array(ALPHAS, np.uint16)[states]
+    alpha: Ints = np.array(ALPHAS, np.uint16)[states]
     for _ in range(blurs):
         for axis in (1, 0):  # each pass works on rows, and then turns the array
             first, last = alpha[:1], alpha[-1:]

@@ -51,8 +51,8 @@ def _bounds(corners: Floats, grid: Grid, wraps: Wraps, axis: int) -> tuple[Ints,
 def _spans(corners: Floats, grid: Grid, wraps: Wraps) -> Iterator[tuple[Ints, Ints, Ints, Ints]]:
     """Triangles, rows, first columns and counts of columns. Round a loop they run on past it."""
     (west, east), (south, north) = (_bounds(corners, grid, wraps, axis) for axis in (0, 1))
-    for face, row in runs_in_blocks(np.maximum(north - south + 1, 0) * (east >= west)):
-        row += south[face]
+    for face, step in runs_in_blocks(np.maximum(north - south + 1, 0) * (east >= west)):
+        row = south[face] + step
         first, last = west[face], east[face]
         slanted = np.flatnonzero((last > first) & (north > south)[face])
         x, y = corners[:2].take(face[slanted], axis=2)
