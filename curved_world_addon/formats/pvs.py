@@ -17,7 +17,7 @@ from ..parallel import map_threads
 from ..terrain.quadtree import Quadtree
 from ..visibility.baking import BakedPvs
 from ..visibility.floors import Floor
-from ..visibility.pvs import GROUND_RULES, Ground, Pvs
+from ..visibility.pvs import Ground, Pvs
 from ..visibility.sets import VisibleSets
 from ..visibility.windows import PartWindows, ViewCells
 from ..warp.kernels import kernel_from_json
@@ -87,7 +87,7 @@ def write_pvs(baked: VisibleSets | BakedPvs, threads: int = 0) -> bytes:
     head = _layout_record(sets.windows) | {
         # A kernel's name does not change the warp.
         "kernels": [kernel.to_json() | {"name": ""} for kernel in sets.stack.kernels],
-        "ground": sets.ground_rule,
+        "follows_ground": sets.follows_ground,
         "storeys": len(sets.storeys),
         "baked_cells": int(np.sum(is_baked)),
     }
@@ -179,10 +179,8 @@ def read_pvs(path: Path, terrain: Ground, stack: WarpStack, checksum: int | None
     with decoding(path):
         head = json.loads(file.read(_HEAD))
         parts, baked_for = _read_layout(head), WarpStack(map(kernel_from_json, head["kernels"]))
-        if head["ground"] not in GROUND_RULES:
-            raise KeyError(head["ground"])
-        store = _PvsFile(file, parts, head)
+        store, follows_ground = _PvsFile(file, parts, head), bool(head["follows_ground"])
     view = parts.view
     if (view.cells, view.wraps, baked_for) != (terrain.grid.cells, terrain.wraps, stack):
         raise FormatError(f"{path} was baked for another terrain or warp. Build the world again.")
-    return Pvs(parts, head["ground"], terrain, store)
+    return Pvs(parts, follows_ground, terrain, store)

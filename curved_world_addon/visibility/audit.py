@@ -112,7 +112,7 @@ def _cameras(drawing: Drawing, pvs: Pvs, rng: np.random.Generator) -> Iterator[_
         for player in floor[rng.integers(len(floor), size=_TRIES)]:
             angle, aside = rng.uniform(0, 2 * np.pi), view.camera_reach * 0.999 * (number % 4 > 0)
             eye = player + aside * np.array([np.cos(angle), np.sin(angle), 0])
-            if aside and pvs.ground_rule != "none":
+            if aside and pvs.follows_ground:
                 eye[2] = drawing.zone.height_at(eye[:2])
             eye[2] += view.eye_height * (rng.uniform(0.3, 1) if number % 3 == 0 else 1)
             for drop in (2 * view.eye_depth, 2 * drawing.zone.layout.tolerances[0]):

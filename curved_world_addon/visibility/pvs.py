@@ -17,8 +17,6 @@ from .windows import PartWindows, ViewCells, Window, split_bits
 
 _SLACK = 1e-7  # of a cell, for positions on the map's edge that were rounded on their way here
 
-GROUND_RULES = ("within", "over", "none")
-
 
 class Ground(Protocol):
     @property
@@ -53,8 +51,8 @@ class Pvs:
     """What may be seen from where. Positions are in logic space, and hidden is certain."""
 
     parts: PartWindows
-    #: Whether an eye must be "within" the eye height of the ground, merely "over" it, or "none".
-    ground_rule: str
+    #: Whether an eye must also be within the eye height of `terrain`, as on a heightfield.
+    follows_ground: bool
     terrain: Ground
     store: Store
 
@@ -172,11 +170,10 @@ class Pvs:
         ]
 
     def _is_in_air(self, position: Floats, z: float) -> bool:
-        """Whether an eye over a grid position is clear of all solids, and keeps the ground rule."""
-        if self.ground_rule != "none":
+        """Whether an eye over a grid position is clear of all solids, and low enough."""
+        if self.follows_ground:
             height = z - float(self.terrain.height_at(self.terrain.grid.to_logic(position)))
-            highest = self.view.eye_height if self.ground_rule == "within" else math.inf
-            if not -self.view.eye_depth <= height <= highest:
+            if not -self.view.eye_depth <= height <= self.view.eye_height:
                 return False
         return z >= self.store.floor(*self._cell_of(position).tolist())
 

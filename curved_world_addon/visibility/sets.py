@@ -48,8 +48,8 @@ class Storey:
 class VisibleSets:
     windows: PartWindows
     stack: WarpStack
-    #: See `Pvs.ground_rule`.
-    ground_rule: str
+    #: See `Pvs.follows_ground`.
+    follows_ground: bool
     #: From the top down.
     storeys: Sequence[Storey]
     #: By the number of their chunk.
@@ -60,7 +60,7 @@ class VisibleSets:
         """Those of plain ground, drawn as one chunk."""
         windows = PartWindows(baked.view, baked.view.windows[0].node_cells, False, None)
         parts = np.zeros((*baked.baked.shape, windows.record_bytes), np.uint8)
-        return cls(windows, baked.stack, "within", [Storey.of(baked, parts, None)], {})
+        return cls(windows, baked.stack, True, [Storey.of(baked, parts, None)], {})
 
 
 def _walkable_cells(view: ViewCells, ground: Heightfield, triangles: Floats) -> Bools:
@@ -96,6 +96,5 @@ def bake_sets(
         baked = bake_pvs(replace(relief, eyes=eyes), stack, layout, settings, share, boxes.boxes)
         storeys.append(Storey.of(baked, boxes.records(baked.records, baked.hidden_boxes), eyes))
 
-    rule = "none" if parts.is_mesh else "within" if ranges[0] is None else "over"
     floors = find_floors(relief, layout, parts.is_mesh, view.eye_height / _FLOOR_STEPS)
-    return VisibleSets(windows, stack, rule, storeys, floors)
+    return VisibleSets(windows, stack, not parts.is_mesh, storeys, floors)

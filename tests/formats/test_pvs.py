@@ -142,7 +142,6 @@ def test_a_damaged_section_spoils_only_its_own_cells(loop, copy):
         (HEAD, {"chunk_cells": 16}),
         (HEAD, {"record_bytes": 5}),
         (HEAD, {"storeys": 10**9}),
-        (HEAD, {"ground": "under"}),
         (HEAD, {"kernels": [{}]}),
         (HEAD, {"kernels": [{"kind": "bend", "radius": 0}]}),
         ((b"CELL", 3), b"short"),
