@@ -84,7 +84,7 @@ class Culling:
         view, store = self.pvs.view, self.pvs.store
         if store.baked_cells == store.storeys * math.prod(view.counts):
             return np.zeros((0, 2, 2))
-        baked, sides = self._spread(self.pvs.check(), view.size), [np.zeros((0, 2, 2))]
+        baked, sides = self._spread(self.pvs.baked, view.size), [np.zeros((0, 2, 2))]
         for axis, step in () if baked.all() else enumerate(((0, 1), (1, 0))):
             margins = [(n, n) for n in step]
             padded = np.pad(baked, margins, "wrap" if view.wraps[axis] else "constant")

@@ -311,7 +311,9 @@ def advance(steps=session()):  # noqa: B008
 
 panel.CURVED_WORLD_PT_view.bl_order = -1  # at the top and open, so that all of it is drawn
 sight_panel.CURVED_WORLD_PT_sight.bl_order = 0  # over it, once there is something to show
-sight_panel.CURVED_WORLD_PT_sight.poll = classmethod(lambda *_: "Viewer" in bpy.data.objects)
+sight_panel.CURVED_WORLD_PT_sight.poll = classmethod(
+    lambda _cls, _context: "Viewer" in bpy.data.objects
+)
 for part in (*panel.CLASSES, *sight_panel.CLASSES[2:]):
     part.bl_options = set()
 bpy.context.preferences.system.viewport_aa = "FXAA" if PICTURES else "OFF"
