@@ -113,6 +113,35 @@ def _noise(level: Floats, known: Bools) -> Floats:
     return np.minimum(_typical(deviation, whole), _typical(deviation / scale, whole) * scale)
 
 
+def despeckled(image: Floats, known: Bools) -> Floats:
+    """With the light of fireflies spread out, since `denoised` takes them for detail.
+
+    A firefly rises alone from its neighbours. The pool of light under a lamp lifts them too, or
+    else is many times as bright.
+    """
+    level = brightness(image)
+    padded, (rows, columns) = np.pad(level, 2, "edge"), level.shape
+
+    def ring(reach: int) -> Floats:
+        steps = (2 - reach, 2, 2 + reach)
+        starts = [(y, x) for y in steps for x in steps if (y, x) != (2, 2)]
+        return np.array([padded[y : y + rows, x : x + columns] for y, x in starts])
+
+    near = ring(1)
+    mean, excess = near.mean(axis=0), level - near.max(axis=0)
+    is_alone = excess > 3 * np.maximum(mean - ring(2).mean(axis=0), 0.01 * mean)
+    is_inside = ~grown(grown(~np.pad(known, 1)))[1:-1, 1:-1]
+    found = is_inside & is_alone & (level < 3 * mean)
+    if not found.any():
+        return image
+    taken = image * (found * excess / (level + _TINY))[..., None]
+    spread = np.zeros_like(image)
+    y, x = np.nonzero(found)
+    for north, east in np.ndindex(5, 5):
+        spread[y + north - 2, x + east - 2] += taken[y, x] / 25
+    return image - taken + spread
+
+
 def _pairs(shape: tuple[int, ...], step: int) -> Iterator[tuple[_Window, _Window, float]]:
     """Each two texels that are `step` apart, once, and the weight between them."""
     rows, columns = (max(size - step, 0) for size in shape[:2])

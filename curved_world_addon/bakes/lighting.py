@@ -16,7 +16,17 @@ import numpy as np
 
 from ..arrays import Bools, Floats
 from ..parallel import Progress, part_of
-from .filtering import blurred, brightness, denoised, dot, enlarged, filled, grown, normal_trend
+from .filtering import (
+    blurred,
+    brightness,
+    denoised,
+    despeckled,
+    dot,
+    enlarged,
+    filled,
+    grown,
+    normal_trend,
+)
 from .ground import crossed, ground_normals, on_map
 from .light import Light, Receiver, Sun
 from .scenery import Scenery
@@ -160,7 +170,7 @@ class Lighting:
             traced = self._traced(
                 self.receiver, texels.covered, subject, quality.soft_detail, progress
             )
-            return denoised(*traced, texels.normals, places=texels.places)
+            return despeckled(denoised(*traced, texels.normals, places=texels.places), traced[1])
         covered, normals = texels.covered[::step, ::step], texels.normals[::step, ::step]
         coarse, known = self._traced(
             self.receiver.thinned(step), covered, subject, quality.soft, part_of(progress, 0, 0.6)
@@ -184,9 +194,8 @@ class Lighting:
             self.receiver, detail, subject, quality.soft_detail, part_of(progress, 0.6, 1)
         )
         # Gently, since much of what looks like noise here is the detail.
-        return np.where(
-            known[..., None], denoised(fine, known, texels.normals, strength=0.3), image
-        )
+        fine = denoised(fine, known, texels.normals, strength=0.3)
+        return despeckled(np.where(known[..., None], fine, image), texels.covered)
 
     def light(
         self, suns: Sequence[Sun], direct: bool, mask: bool, reach: float, progress: Progress

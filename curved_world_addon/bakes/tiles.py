@@ -28,6 +28,11 @@ MOST_TEXELS_A_SIDE = 4096  # of a chunk
 _ALIGNED_SIDE = 128  # its gutter of 8 texels halves down to the half texel that straddles a border
 
 
+def tile_cells(layout: Layout) -> Floats:
+    """(2,) the cells along a whole tile: a chunk's, or fewer on a map that is shorter than one."""
+    return np.divide(layout.chunk_extent((0, 0)), layout.tile_parts((0, 0))) * TILE_PARTS
+
+
 @dataclass(frozen=True)
 class Region:
     """A block of whole chunks, and its texels in the zone's image."""
@@ -49,20 +54,26 @@ class TileGrid:
     @classmethod
     def at_density(cls, layout: Layout, wraps: tuple[bool, bool], density: float) -> TileGrid:
         """The coarsest with `density` texels a metre, give or take a tenth."""
-        wanted = [0.9 * density * step * layout.chunk_cells for step in layout.grid.spacing]
+        wanted = 0.9 * density * tile_cells(layout) * layout.grid.spacing
         columns, rows = (
             math.ceil(side / _ALIGNED_SIDE) * _ALIGNED_SIDE
             if side > _ALIGNED_SIDE
             else 2 ** math.ceil(math.log2(max(side, 2 * TILE_PARTS)))
             for side in wanted
         )
-        if max(columns, rows) > MOST_TEXELS_A_SIDE:
+        grid = cls(layout, wraps, (columns, rows))
+        if (side := max(grid.borders(axis)[1] for axis in (0, 1))) > MOST_TEXELS_A_SIDE:
             raise InputError(
-                f"At {density:g} texels a metre, a chunk's tile needs {max(columns, rows):,} "
+                f"At {density:g} texels a metre, a chunk's tile needs {side:,} "
                 f"texels a side, and the limit is {MOST_TEXELS_A_SIDE:,}. Lower the density, or "
                 "use smaller chunks."
             )
-        return cls(layout, wraps, (columns, rows))
+        return grid
+
+    @property
+    def texel(self) -> float:
+        """Metres along the longest side of a texel."""
+        return float(np.max(tile_cells(self.layout) * self.layout.grid.spacing / self.sides))
 
     def gutter(self, axis: int) -> int:
         return self.sides[axis] // (2 * TILE_PARTS)

@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Floats
 from ..bakes.probes import Lattice
 from ..bakes.resampling import box_means
-from ..bakes.tiles import MOST_TEXELS_A_SIDE, Image, Region, TileGrid, cut_tiles
+from ..bakes.tiles import MOST_TEXELS_A_SIDE, Image, Region, TileGrid, cut_tiles, tile_cells
 from ..errors import InputError
 from ..formats.light_image import read_light_image
 from ..formats.manifest import Record
@@ -27,7 +27,7 @@ def _grid_for(job: ZoneJob, image: Floats) -> TileGrid:
     grid, sides = job.layout.grid, []
     for axis, pixels in enumerate(image.shape[1::-1]):
         side = tile_grid(job, pixels / grid.size[axis]).sides[axis]
-        own = pixels * job.layout.chunk_cells // grid.cells[axis]
+        own = int(pixels * tile_cells(job.layout)[axis] // grid.cells[axis])
         # A density may be missed by a tenth, which in a large tile would pass over an exact fit.
         sides.append(own if side < own <= MOST_TEXELS_A_SIDE and own % 128 == 0 else side)
     return TileGrid(job.layout, job.zone.terrain.wraps, (sides[0], sides[1]))
@@ -67,7 +67,7 @@ def cut_existing(job: ZoneJob, files: TileFiles, progress: Progress) -> tuple[fl
     require_blender("Reading a lightmap")
     image = read_light_image(settings.lightmap_image)
     grid = _grid_for(job, image)
-    density = float(np.divide(grid.sides, terrain.grid.spacing).min()) / job.layout.chunk_cells
+    density = 1 / grid.texel
     lattice = probe_lattice(job, density)
     if settings.ambient_occlusion or settings.shadow_mask:
         job.note("An existing lightmap gives the ground no ambient occlusion or shadow mask.")

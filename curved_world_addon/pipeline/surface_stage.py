@@ -64,8 +64,7 @@ def _texture(job: ZoneJob, layer: Layer, texel: float) -> Picture | None:
 
 def _look(job: ZoneJob, tiles: TileGrid) -> looks.Look | None:
     """None where it takes Cycles."""
-    zone, paint, grid = job.zone, job.zone.paint or Paint(), job.layout.grid
-    texel = float(np.max(np.multiply(grid.spacing, job.layout.chunk_cells) / tiles.sides))
+    zone, paint, texel = job.zone, job.zone.paint or Paint(), tiles.texel
     if paint.layers:
         textures = [_texture(job, layer, texel) for layer in paint.layers]
         return looks.layered(paint.layers, textures, texel)

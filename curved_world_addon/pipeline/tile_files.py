@@ -2,7 +2,9 @@
 
 import math
 
-from ..bakes.tiles import Index, TileGrid
+import numpy as np
+
+from ..bakes.tiles import MOST_TEXELS_A_SIDE, Index, TileGrid
 from .job import ZoneJob
 
 _FEWEST_TEXELS = 512**2  # in a zone, at up to `_FINEST` a metre
@@ -11,11 +13,12 @@ _MOST_LIGHT_TEXELS = 4096**2
 
 
 def automatic_density(job: ZoneJob, most_texels: int) -> float:
-    """Texels a metre: 1, or the power of two that suits a very small or a large zone."""
+    """Texels a metre: 1, or the power of two that suits a very small or a large zone or chunk."""
     area = math.prod(job.layout.grid.size)
     finest = max(_FINEST, 1 / max(job.layout.grid.spacing))
     wanted = min(max(math.sqrt(_FEWEST_TEXELS / area), 1), finest, math.sqrt(most_texels / area))
-    return 2.0 ** math.floor(math.log2(wanted))
+    chunk = np.multiply(job.layout.chunk_extent((0, 0)), job.layout.grid.spacing).max()
+    return 2.0 ** math.floor(math.log2(min(wanted, MOST_TEXELS_A_SIDE / chunk)))
 
 
 def tile_grid(job: ZoneJob, density: float) -> TileGrid:

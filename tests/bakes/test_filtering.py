@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from curved_world_addon.bakes.filtering import denoised, enlarged, filled
+from curved_world_addon.bakes.filtering import denoised, despeckled, enlarged, filled
 from curved_world_addon.bakes.ground import Ground
 from curved_world_addon.bakes.light import DEFAULT_SUN
 from curved_world_addon.terrain.heightfield import Heightfield
@@ -18,6 +18,17 @@ def test_denoising_halves_noise_and_keeps_an_edge(seed):
     result = denoised(noisy, KNOWN, UP)
     assert result[:, :21].max() < 1e-6
     assert (result - clean).std() < (noisy - clean).std() / 2
+
+
+def test_a_firefly_is_spread_out_and_a_lamps_pool_or_a_thin_line_is_not():
+    y, x = np.mgrid[-24:24, -24:24]
+    kept = [height**3 / (x**2 + y**2 + height**2) ** 1.5 for height in (0.3, 0.7, 1, 1.5, 3, 9)]
+    for level in [*kept, 1.0 + (x == 0) * (1 + 0.01 * (y % 2))]:
+        image = np.dstack([level] * 3).astype(np.float32)
+        assert np.array_equal(despeckled(image, KNOWN), image)
+    image = np.dstack([1 + ((x == 0) & (y == 0))] * 3).astype(np.float32)
+    assert despeckled(image, KNOWN).max() < 1.05
+    assert despeckled(image, KNOWN).sum() == pytest.approx(image.sum())
 
 
 def test_texels_that_lie_apart_are_not_mixed():

@@ -74,6 +74,13 @@ def test_only_regions_that_a_tile_needs_are_painted():
     assert sorted(painted) == [(x, y) for x in (0, 1) for y in (3, 4, 5)]
 
 
+@pytest.mark.parametrize("cells", [1, 3, 20, 127])
+def test_a_map_shorter_than_a_chunk_gets_the_density_asked_for(cells):
+    grid = tile_grid((cells, cells), density=4, chunk=128, spacing=(100 / cells,) * 2)
+    assert 360 <= grid.size[0] < 500
+    assert grid.texel == pytest.approx(100 / grid.size[0])
+
+
 def test_density_is_met_and_limited():
     sides = [tile_grid((256, 256), density=d, chunk=128).sides[0] for d in (0.01, 0.4, 1, 3, 32)]
     assert sides == [16, 64, 128, 384, 3712]

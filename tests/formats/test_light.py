@@ -18,7 +18,9 @@ from curved_world_addon.settings import Settings
 
 def written(folder, colour, **planes):
     light = Light(colour.astype(np.float32), np.ones(colour.shape[:2], bool), **planes)
-    settings = Settings(ambient_occlusion=int("occlusion" in planes), shadow_mask="shadow" in planes)
+    settings = Settings(
+        ambient_occlusion=int("occlusion" in planes), shadow_mask="shadow" in planes
+    )
     paths = {}
     for name, (suffix, data) in encode_light(light.stacked(), settings).items():
         paths[name] = folder / (name + suffix)

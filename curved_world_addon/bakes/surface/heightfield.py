@@ -13,7 +13,7 @@ from ...terrain.normals import Slopes
 from ..filtering import filled
 from ..ground import Lattice
 from ..light import Receiver
-from ..tiles import Image, Region, TileGrid
+from ..tiles import Image, Region, TileGrid, tile_cells
 from .encoding import packed
 from .far_map import FarMap, Share
 from .filtering import image_of, laid_over, planes_of
@@ -32,7 +32,7 @@ def region_receiver(tiles: TileGrid, terrain: Heightfield, region: Region) -> Re
     layout, spans, lines = tiles.layout, (region.columns, region.rows), []
     for axis, span in enumerate(spans):
         start, stop = tiles.to_cells(axis, [span.start, span.stop]).round()
-        stride = 2 ** int(np.log2(max(layout.chunk_cells / tiles.sides[axis], 1)))
+        stride = 2 ** int(np.log2(max(tile_cells(layout)[axis] / tiles.sides[axis], 1)))
         lines.append(np.append(np.arange(start, stop, stride), stop))
     closed = replace(terrain, holes=np.broadcast_to(False, terrain.holes.shape))
     lattice = Lattice(terrain, (lines[0], lines[1]))

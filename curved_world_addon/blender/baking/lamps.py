@@ -138,6 +138,21 @@ def new_sun(shop: Workshop, sun: Sun) -> Any:
     return obj
 
 
+def clear_world(shop: Workshop, world: Any) -> Any:
+    """A copy with no fog, which has no end and so would let none of the sky through."""
+    made = shop.adopt(world.copy())
+    if made.node_tree:
+        remove_volume(made.node_tree)
+    return made
+
+
+def remove_volume(tree: Any) -> None:
+    for node in tree.nodes:
+        if node.type in ("OUTPUT_WORLD", "OUTPUT_MATERIAL"):
+            for link in node.inputs["Volume"].links:
+                tree.links.remove(link)
+
+
 def plain_world(shop: Workshop, colour: tuple[float, ...]) -> Any:
     world = shop.new("worlds")
     background = next(node for node in node_tree(world).nodes if node.type == "BACKGROUND")

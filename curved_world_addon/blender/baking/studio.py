@@ -106,7 +106,7 @@ class Studio:
                 if lamp.sun:
                     self.suns.append(lamp.sun)
                     self._sun_objects.append(obj)
-        return source.world or self._night
+        return lamps.clear_world(shop, source.world) if source.world else self._night
 
     def require_images(self) -> None:
         lamps.require_images(self._shaded)

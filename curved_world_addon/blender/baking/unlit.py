@@ -4,7 +4,7 @@ from typing import Any
 
 from ..nodes.graph import Graph
 from ..props import shading
-from .lamps import has_nodes
+from .lamps import has_nodes, remove_volume
 from .workshop import Workshop
 
 _COLOURS = ("Base Color", "Color")
@@ -21,6 +21,7 @@ def _feed(tree: Any, given: Any, socket: Any) -> None:
 def _convert(shop: Workshop, tree: Any, keeps_alpha: bool, groups: dict[Any, Any]) -> None:
     """Each shader gives way to one that emits its colour. `groups` has the copies made so far."""
     graph = Graph(tree)
+    remove_volume(tree)
     for node in list(tree.nodes):
         if node.type == "GROUP" and (group := node.node_tree):
             if group not in groups:
@@ -28,9 +29,6 @@ def _convert(shop: Workshop, tree: Any, keeps_alpha: bool, groups: dict[Any, Any
                 _convert(shop, groups[group], keeps_alpha, groups)
             node.node_tree = groups[group]
             continue
-        if node.type == "OUTPUT_MATERIAL":
-            for link in node.inputs["Volume"].links:
-                tree.links.remove(link)
         colour = next((node.inputs[name] for name in _COLOURS if name in node.inputs), None)
         is_shader = node.outputs and node.outputs[0].type == "SHADER"
         if not (is_shader and colour) or node.mute or node.type == "BSDF_TRANSPARENT":

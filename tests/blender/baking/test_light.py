@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 import pytest
 from support.exports import contents, level_of
+from support.heightmaps import write_exr
 from support.lighting import add_sun, diffuse, light_at, set_sky
 from support.prop_scenes import add, box
 from support.props import at, cube
@@ -17,14 +18,18 @@ from support.terrains import hills
 
 from curved_world_addon import api
 from curved_world_addon.bakes.light import DEFAULT_SKY, DEFAULT_SUN
+from curved_world_addon.bakes.tiles import TileGrid
 from curved_world_addon.blender import zones
 from curved_world_addon.blender.scene import read_level
 from curved_world_addon.errors import InputError
 from curved_world_addon.level import Following
 from curved_world_addon.pipeline import light_stage
 from curved_world_addon.pipeline.reporting import Reporter
+from curved_world_addon.pipeline.tile_files import automatic_density
+from curved_world_addon.props import lighting
 from curved_world_addon.props.model import Instances, Prop, Props
-from curved_world_addon.terrain.heightfield import Heightfield
+from curved_world_addon.terrain.heightfield import Grid, Heightfield
+from curved_world_addon.terrain.meshes import Layout
 from curved_world_addon.terrain.paint import Layer, Paint
 
 SMALL = {"light_density": 1, "chunk_size": 16, "probe_spacing": 0, "far_triangles": 0}
@@ -33,7 +38,10 @@ EVERYWHERE = np.stack(np.mgrid[0:33, 0:33][::-1], axis=-1)
 
 
 @pytest.fixture
-def bake(tmp_path):
+def bake(tmp_path, monkeypatch):
+    """The huge props that shade these grounds get few texels of their own."""
+    monkeypatch.setattr(lighting, "_LEAST_BUDGET", 2000)
+
     def bake(level=None, only=("lightmaps",), **settings):
         result = api.build(level or read_level(), tmp_path / "out", only=only, **SMALL | settings)
         bake.notes = " ".join(result.notes)
@@ -80,6 +88,48 @@ def test_sun_and_sky_give_the_closed_form(scene, flat, bake, quality):
     set_sky((0.1, 0.2, 0.3))
     wanted = 2 / math.pi * 0.5 * np.array([1, 0.5, 0.25]) + (0.1, 0.2, 0.3)
     assert np.allclose(light_at(bake(light_quality=quality), EVERYWHERE), wanted, rtol=0.02)
+
+
+def test_a_plain_plane_bakes_with_the_default_settings(scene, tmp_path):
+    bpy.ops.mesh.primitive_plane_add(size=20)
+    api.build(read_level(), tmp_path, only=["lightmaps", "surface"])
+    light = light_at(api.open_world(tmp_path).zones[0], EVERYWHERE[:21, :21] - 10)
+    assert np.allclose(light, IN_THE_OPEN, rtol=0.02)
+
+
+def test_the_default_density_suits_coarse_spacing():
+    layout = Layout(Grid((512, 512), (30, 30)), 512, 0.01, (0.1,), (0,))
+    job = SimpleNamespace(layout=layout)
+    grid = TileGrid.at_density(layout, (False, False), automatic_density(job, 8192**2))
+    assert 2048 < grid.size[0] <= 4096
+
+
+def test_fog_and_what_moves_leave_the_light_alone(flat, bake):
+    tree = set_sky((0.5, 0.5, 0.5)).node_tree
+    fog = tree.nodes.new("ShaderNodeVolumeScatter")
+    tree.links.new(fog.outputs[0], tree.nodes["World Output"].inputs["Volume"])
+    black_box(flat, (8, 8, 8), (16, 16, 1)).curved_world_export.static = False
+    assert np.allclose(light_at(bake(light_quality="draft"), EVERYWHERE), 0.5, rtol=0.02)
+    assert fog.outputs[0].is_linked
+
+
+@pytest.mark.once
+def test_a_sun_in_an_hdri_casts_a_sharp_shadow(flat, bake):
+    pixels = np.full((64, 128, 4), 0.2, np.float32)
+    pixels[48, 64, :3] = 600  # 46° up, in the east
+    tree = set_sky((1, 1, 1)).node_tree
+    sky = tree.nodes.new("ShaderNodeTexEnvironment")
+    sky.image = bpy.data.images.new("Sky", 128, 64, float_buffer=True)
+    sky.image.pixels.foreach_set(pixels.ravel())
+    tree.links.new(sky.outputs[0], tree.nodes["Background"].inputs["Color"])
+    black_box(flat, (4, 4, 0.1), (14, 8, 6))
+    up = (48.5 / 64 - 0.5) * math.pi
+    wanted = 0.2 + 600 * math.cos(up) * math.sin(up) * (math.pi / 64) ** 2 / math.pi
+    light = light_at(bake(), EVERYWHERE[:32, :32] + 0.5)[..., 0]
+    assert light[20:].mean() == pytest.approx(wanted, rel=0.02)
+    assert light.max() < 1.1 * wanted
+    assert light[7:9, 8].max() < 0.22
+    assert light[[4, 11], 8].min() > 0.9 * wanted
 
 
 def test_holes_and_edges_do_not_darken_the_ground(bake, in_regions):
@@ -191,7 +241,8 @@ def test_emission_lights_and_a_cut_out_lets_light_through(flat, bake, has_sun):
     box(flat, size=(900, 900, 1), at=(16, 16, 3)).data.materials.append(
         diffuse((1, 1, 1), "ShaderNodeBsdfTransparent")
     )
-    assert np.allclose(light_at(bake(), EVERYWHERE).mean(axis=(0, 1)), (0, 0.5, 0), atol=0.01)
+    light = light_at(bake(), EVERYWHERE)
+    assert np.allclose(light.mean(axis=(0, 1)), (0, 0.5, 0), atol=0.01)
     assert "default sun" not in bake.notes
 
 
@@ -285,6 +336,18 @@ def test_the_scene_is_untouched_also_after_a_cancel(flat, tmp_path, calls):
         is_cancelled = True
     assert is_cancelled == (calls == 3)
     assert _state() == before
+
+
+def test_an_existing_lightmap_needs_no_cycles(flat, bake, tmp_path):
+    image = write_exr(tmp_path / "light.exr", np.full((32, 32), 0.25, np.float32))
+    addons = bpy.context.preferences.addons
+    addons.remove(addons["cycles"])
+    try:
+        assert np.allclose(light_at(bake(lightmap_image=image), EVERYWHERE), 0.25)
+        with pytest.raises(InputError, match="needs Cycles"):
+            bake()
+    finally:
+        addons.new().module = "cycles"
 
 
 def test_what_cannot_be_baked_is_refused(flat, bake):

@@ -99,6 +99,24 @@ def test_roads_and_decals_are_painted_on_and_a_tree_is_not(scene, tmp_path, kind
     assert decals == {"Road", "A Stain", "Z Line", "Logo"}
 
 
+@pytest.mark.parametrize("kind", ["Metallic", "Transmission Weight", "Coat Weight"])
+def test_the_ground_shows_its_base_colour_through_a_group(scene, tmp_path, kind):
+    made, colour = material("Ground")[0], (0.7, 0.4, 0.1)
+    group = Graph(bpy.data.node_groups.new("Look", "ShaderNodeTree"))
+    group.tree.interface.new_socket("Colour", in_out="INPUT", socket_type="NodeSocketColor")
+    group.tree.interface.new_socket("Look", in_out="OUTPUT", socket_type="NodeSocketShader")
+    shader = group.node("ShaderNodeBsdfPrincipled", group.value("NodeGroupInput"))
+    shader.inputs[kind].default_value = 1
+    group.node("NodeGroupOutput", shader.outputs[0])
+    node = made.node_tree.nodes.new("ShaderNodeGroup")
+    node.node_tree = group.tree
+    node.inputs[0].default_value = *colour, 1
+    made.node_tree.links.new(node.outputs[0], made.node_tree.nodes["Material Output"].inputs[0])
+    level(scene)[1].data.materials.append(made)
+    assert albedo_at(build(tmp_path), [(9, 20)])[0] == pytest.approx(colour, abs=0.005)
+    assert shader.outputs[0].is_linked
+
+
 def test_a_decal_keeps_its_nodes_and_comes_round_a_loop(scene, tmp_path):
     zone, ground = level(scene, metres=0.5)
     ground.data.materials.append(material("Grass", GRASS)[0])
