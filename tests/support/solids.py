@@ -1,0 +1,168 @@
+"""Levels with solid props or a mesh terrain, and Embree's verdict on their exported PVS."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from curved_world_addon import api
+from curved_world_addon.props.model import Instances, Materials, Props
+from curved_world_addon.terrain.freeform.source import join
+
+from .rays import RayScene
+from .sculpts import box, from_faces, sheet
+
+MATERIALS = Materials(
+    {
+        "materials": [
+            {"name": "brick"},
+            {"name": "fence", "alphaMode": "MASK"},
+            {"name": "mist", "alphaMode": "BLEND"},
+            {
+                "name": "glass",
+                "extensions": {"KHR_materials_transmission": {"transmissionFactor": 1}},
+            },
+        ]
+    }
+)
+
+
+def zone_of(terrain, placements=(), stack=None):
+    """With each (prop, matrices). `terrain` may be an array of heights."""
+    if isinstance(terrain, np.ndarray):
+        terrain = api.Heightfield.from_samples(terrain)
+    parts = [Instances.of(number, where) for number, (_, where) in enumerate(placements)]
+    props = Props(tuple(prop for prop, _ in placements), Instances.joined(parts), (), MATERIALS)
+    return api.ZoneSource("Zone", stack or api.WarpStack(), terrain, props=props if parts else None)
+
+
+def voxel_surface(is_solid, size):
+    """The faces between solid and empty cubes (x, y, z), but none at the sides or the bottom."""
+    padded, quads = np.pad(is_solid, [(0, 0), (0, 0), (0, 1)]).astype(int), []
+    for axis in range(3):
+        steps, (u, v) = np.diff(padded, axis=axis), np.eye(3, dtype=int)[[axis - 2, axis - 1]]
+        for sign, order in ((-1, [0 * u, u, u + v, v]), (1, [0 * u, v, u + v, u])):
+            starts = np.argwhere(steps == sign) + np.eye(3, dtype=int)[axis]
+            quads.append(starts[:, None] + order)
+    positions, corners = np.unique(
+        np.concatenate(quads).reshape(-1, 3), axis=0, return_inverse=True
+    )
+    triangles = corners.reshape(-1, 4)[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+    return from_faces(positions * np.array(size, float), triangles, smooth=False)
+
+
+def ridge_with_cave(side, path=None, width=3):
+    """A plain at 4 m and a ridge to 36 m across its middle, with a tunnel 8 m high along `path`,
+    which is (x, y) as shares of the side."""
+    x, y, z = np.indices((side // 2, side // 2, 10)) + 0.5
+    heights = 1 + 8 * np.clip(1.6 - np.abs(y / (side / 2) - 0.5) * 5, 0, 1)
+    is_solid = z < heights
+    if path is not None:
+        points = np.array(path) * side / 2
+        for a, b in zip(points, points[1:], strict=False):
+            low, high = np.minimum(a, b) - width / 2, np.maximum(a, b) + width / 2
+            inside = (x > low[0]) & (x < high[0]) & (y > low[1]) & (y < high[1])
+            is_solid &= ~(inside & (z > 1) & (z < 3))
+    return voxel_surface(is_solid, (2, 2, 4))
+
+
+def blockout(side, *boxes):
+    floor = sheet(4, 4, lambda u, v: (u * side, v * side, 0 * u), smooth=False)
+    return join([replace(floor, attributes={}), *(box(*ends) for ends in boxes)])
+
+
+class Judged:
+    """A zone, built and read back. See-through faces and props out of range block no ray."""
+
+    def __init__(self, folder, source, **settings):
+        settings = {"chunk_size": 32, "lod_count": 3, "lod_distance": 30, "view_cell": 8} | settings
+        api.build(api.Level((source,)), folder, only=["pvs"], far_triangles=0, **settings)
+        self.zone = api.open_world(folder).zones[0]
+        self.stack, self.pvs, self.layout = self.zone.stack, self.zone.pvs, self.zone.layout
+        self._batches = self.zone.props.read_batches() if self.zone.props else []
+        self._bounds = np.array([chunk.warped_bounds for chunk in self.zone.chunks])
+
+    def _props(self, at, rng):
+        """(m, 3, 3): the faces that look at the warped eye, which are all that an engine draws."""
+        for batch in self._batches:
+            if not batch.prop.lods:
+                continue
+            mesh = batch.prop.lods[rng.integers(len(batch.prop.lods))]
+            is_opaque = np.isin(mesh.materials, ["", "brick"])[mesh.material_indices]
+            points = batch.drawn_positions(self.stack, mesh)
+            gaps = np.clip(at, points.min(axis=1), points.max(axis=1)) - at
+            points = points[np.linalg.norm(gaps, axis=1) <= batch.distance]
+            faces = points[:, batch.triangles(mesh)[is_opaque]].reshape(-1, 3, 3)
+            yield faces[_looks_at(faces, at)]
+
+    def draw(self, at, rng):
+        """The coarsest LODs that a warped eye allows, or any mixture up to those."""
+        gaps = np.linalg.norm(np.clip(at, self._bounds[:, 0], self._bounds[:, 1]) - at, axis=1)
+        levels = np.searchsorted(self.layout.distances, gaps, side="right") - 1
+        levels = rng.integers(levels + 1) if rng.random() < 0.5 else levels
+        lods = [chunk.lods[n] for chunk, n in zip(self.zone.chunks, levels, strict=True)]
+        logic, skirts = (
+            np.concatenate([lod.positions[getattr(lod, name)] for lod in lods])
+            for name in ("triangles", "skirt_triangles")
+        )
+        warped = self.stack.warp(logic)
+        faces = np.concatenate([warped, self.stack.warp(skirts), *self._props(at, rng)])
+        scene = RayScene(faces.reshape(-1, 3), np.arange(faces.size // 3).reshape(-1, 3))
+        owners = np.repeat(
+            [lod.chunk_index for lod in lods], [len(lod.triangles) for lod in lods], 0
+        )
+        return logic, warped, owners, scene
+
+    def eyes(self, rng, count, chosen=None):
+        """Logic eyes in the air over random floors, of those at `chosen` points (n, 3)."""
+        lods = [chunk.lods[0] for chunk in self.zone.chunks]
+        faces = np.concatenate([lod.positions[lod.triangles] for lod in lods])
+        areas = np.cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0])[:, 2]
+        picks = rng.choice(len(faces), 400 * count, p=areas.clip(0) / areas.clip(0).sum())
+        feet = (faces[picks] * rng.dirichlet([1, 1, 1], len(picks))[..., None]).sum(axis=1)
+        feet = feet[chosen(feet)] if chosen else feet
+        rises = np.minimum(rng.uniform(0.3, 6, len(feet[: 2 * count])), 4)
+        eyes = feet[: 2 * count] + rises[:, None] * [0, 0, 1]
+        return eyes[[_is_in_air(faces, eye) for eye in eyes]][:count]
+
+    def judge(self, rng, eyes, points=6000):
+        """Counts of points: "wrong", "culled" and "hidden"; and the last two for whole chunks."""
+        counts = dict.fromkeys(["wrong", "culled", "hidden", "culled chunks", "hidden chunks"], 0)
+        for eye in np.array(eyes, float):
+            at = self.stack.warp(eye)
+            logic, warped, owners, scene = self.draw(at, rng)
+            areas = np.linalg.norm(_normals(logic), axis=1)
+            picks = rng.choice(len(areas), points, p=areas / areas.sum())
+            weights = rng.dirichlet([0.5] * 3, points)[..., None]
+            targets, places = ((faces[picks] * weights).sum(axis=1) for faces in (warped, logic))
+            seen = scene.sees(at, targets) & _looks_at(warped[picks], at)
+            culled, cell = ~self.pvs.is_visible(eye, places), self.pvs.view_cell_at(eye)
+            chunks = np.zeros((2, *self.layout.chunk_counts[::-1]), bool)
+            chunks[0, owners[:, 1], owners[:, 0]] = True
+            if cell is not None:
+                chunks[1] = self.pvs.hidden_chunks(cell) & chunks[0]
+            column, row = owners[picks].T
+            chunks[0, row[seen], column[seen]] = False
+            wrong = seen & (culled | chunks[1, row, column])
+            found = wrong, culled, ~seen, chunks[1], chunks[0]
+            counts = {
+                name: counts[name] + int(n.sum()) for name, n in zip(counts, found, strict=True)
+            }
+        return counts
+
+
+def _normals(faces):
+    return np.cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0])
+
+
+def _looks_at(faces, at):
+    return np.einsum("ij,ij->i", _normals(faces), at - faces[:, 0]) > 0
+
+
+def _is_in_air(faces, eye):
+    """Whether no more faces over it look up than down, and none is within 0.25 m."""
+    x, y, z = (faces - eye).T
+    turns = x * y[[1, 2, 0]] - y * x[[1, 2, 0]]
+    signs = (turns > 0).all(axis=0).astype(int) - (turns < 0).all(axis=0)
+    over = signs != 0
+    heights = (turns[[1, 2, 0]] * z)[:, over].sum(axis=0) / turns[:, over].sum(axis=0)
+    return signs[over][heights > 0].sum() <= 0 and np.abs(heights).min(initial=1) > 0.25
