@@ -46,7 +46,7 @@ def over_heightfield(terrain: Heightfield, most: int = MOST_TRIANGLES) -> Drape:
     if step > 1:
         points, holes = _coarser(terrain, step)
     else:
-        cells = np.stack(np.indices(terrain.heights.shape)[::-1], -1)
+        cells = np.indices(terrain.heights.shape)[::-1].transpose(1, 2, 0)
         points, holes = terrain.grid.points(cells, terrain.heights), terrain.holes
     row, column = np.nonzero(~holes)
     width = points.shape[1]

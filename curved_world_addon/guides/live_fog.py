@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from ..level import ZoneSource
 from ..settings import Settings
 from ..visibility.fog.ground import fog_grid
@@ -37,7 +39,7 @@ class LiveFog:
         self.masks = fog_masks(zone, settings)
         self._blocked, self._explored = Mask.of(self.masks.blocked), Mask.of(self.masks.explored)
         self._seen: list[tuple[Viewers, Mask]] = []
-        self._visible = Mask(0 * self._blocked.bits)
+        self._visible = Mask(np.zeros_like(self._blocked.bits))
 
     def _sight_of(self, group: Viewers) -> Mask:
         known = next((mask for viewers, mask in self._seen if viewers == group), None)
@@ -47,7 +49,7 @@ class LiveFog:
         """Only a group that has changed since the last call looks again."""
         seen = [(group, self._sight_of(group)) for group in groups if group]
         if seen != self._seen:
-            self._seen, self._visible = seen, Mask(0 * self._blocked.bits)
+            self._seen, self._visible = seen, Mask(np.zeros_like(self._blocked.bits))
             for _, mask in seen:
                 self._visible.bits |= mask.bits
         masks = self._blocked, self._visible, self._explored

@@ -98,7 +98,7 @@ class FogSource:
             (scale, shapes, [_placing(obj, depsgraph) for obj in watched]),
             (wraps, settings.fog_cell, settings.fog_slope, settings.fog_hills),
         )
-        if keys == self._keys and not is_edited:
+        if self.fog and keys == self._keys and not is_edited:
             return
         is_new_terrain = keys[0] != self._keys[0] or not self._terrain
         is_new_sight = keys[1] != self._keys[1] or is_edited or bool(self.problem)

@@ -92,8 +92,9 @@ class PvsOverlay:
             self._world, self._zones = export.world, {}
         pointed = self.pointed and (self.pointed[0], *self.pointed[1])
         grounds = [site.ground for site in sites.values()]
-        asked = changes.revision, id(self._world), export.problem, pointed, grounds
-        if self._asked == (asked := (*asked, scene.cursor.location[:])):
+        cursor = scene.cursor.location[:]
+        asked = changes.revision, id(self._world), export.problem, pointed, cursor, grounds
+        if self._asked == asked:
             return False
         self._asked, before, problem = asked, self.layers, export.problem
         try:

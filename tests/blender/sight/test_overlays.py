@@ -178,7 +178,7 @@ def test_the_pvs_overlay_shows_the_export_and_says_when_it_cannot(scene, tmp_pat
     assert "There is no export" in legend()
     api.build(read_level(), tmp_path, only=["chunks"], chunk_size=16)
     assert "has no PVS yet" in legend()
-    api.build(read_level(), tmp_path, only=["chunks", "pvs"], chunk_size=16)
+    api.build(read_level(), tmp_path, only=["chunks", "pvs"], chunk_size=16, lod_count=1)
     assert "Move the mouse" in legend()
 
     zone, options.pvs_eye = api.open_world(tmp_path).zones[0], "CURSOR"
@@ -194,7 +194,9 @@ def test_the_pvs_overlay_shows_the_export_and_says_when_it_cannot(scene, tmp_pat
     assert "Rim of" in legend()
     assert overlay.culled.chunks.tolist() == [c.index[1] > 1 for c in zone.chunks]
     assert overlay.culled.props.tolist() == [True]
-    assert 12 < overlay.culled.saved_triangles < overlay.culled.triangles
+    counts = np.array([chunk.triangle_counts[0] for chunk in zone.chunks])
+    assert overlay.culled.triangles == counts.sum() + 12
+    assert overlay.culled.saved_triangles == counts[overlay.culled.chunks].sum() + 12
     scene.cursor.location = zone.stack.warp([9, 100, 0])
     assert "in no view cell" in legend()
 
