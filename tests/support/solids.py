@@ -5,9 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from curved_world_addon import api
-from curved_world_addon.props.model import Instances, Materials, Props
+from curved_world_addon.props.model import FOLLOW_MODES, Instances, Materials, Prop, Props
+from curved_world_addon.settings import Settings
+from curved_world_addon.terrain.chunking import mesh_terrain, plan_layout
+from curved_world_addon.terrain.fitting import fit_zone
+from curved_world_addon.terrain.freeform.chunking import mesh_freeform
 from curved_world_addon.terrain.freeform.source import join
+from curved_world_addon.visibility.solids.reliefs import relief_of
 
+from .props import at, cube
 from .rays import RayScene
 from .sculpts import box, from_faces, sheet
 
@@ -24,6 +30,7 @@ MATERIALS = Materials(
         ]
     }
 )
+WINDING = [(0.3, 0), (0.3, 0.4), (0.7, 0.4), (0.7, 0.6), (0.3, 0.6), (0.3, 1)]
 
 
 def zone_of(terrain, placements=(), stack=None):
@@ -32,7 +39,7 @@ def zone_of(terrain, placements=(), stack=None):
         terrain = api.Heightfield.from_samples(terrain)
     parts = [Instances.of(number, where) for number, (_, where) in enumerate(placements)]
     props = Props(tuple(prop for prop, _ in placements), Instances.joined(parts), (), MATERIALS)
-    return api.ZoneSource("Zone", stack or api.WarpStack(), terrain, props=props if parts else None)
+    return api.ZoneSource("Zone", stack or api.WarpStack(), terrain, props=props)
 
 
 def voxel_surface(is_solid, size):
@@ -70,6 +77,51 @@ def blockout(side, *boxes):
     return join([replace(floor, attributes={}), *(box(*ends) for ends in boxes)])
 
 
+def random_caves(rng, side):
+    """Stepped hills with tunnels and shafts, a few missing faces, and loose blocks."""
+    count = side // 3
+    x, y, z = np.indices((count, count, 10))
+    waves = sum(np.sin(x * a + y * b + c) for a, b, c in rng.normal(0, [0.2, 0.2, 9], (4, 3)))
+    is_solid = z < np.clip(4 + 2 * waves, 1, 10)
+    for _ in range(12):
+        size = np.roll([rng.integers(5, count), *rng.integers(1, 3, 2)], rng.integers(3))
+        a, b, c = rng.integers([0, 0, 1], [count, count, 5])
+        is_solid[a : a + size[0], b : b + size[1], c : c + size[2]] = False
+    ground = voxel_surface(is_solid, (3, 3, 3))
+    shaken = ground.positions + rng.choice([0, 0.6]) * rng.uniform(
+        -1, 1, ground.positions.shape
+    ) * ((ground.positions > 0) & (ground.positions < 3 * count))
+    ground = from_faces(shaken, ground.triangles[rng.random(len(ground.triangles)) > 3e-4])
+    corners = rng.uniform([0, 0, -4], [side - 24, side - 24, 20], (5, 3))
+    return join([ground, *(box(low, low + rng.uniform(2, 24, 3)) for low in corners)])
+
+
+def random_props(rng, side, count):
+    """Turned, sheared and mirrored blocks, in every follow mode, near a height of 0."""
+    placements = []
+    for _ in range(count):
+        size = rng.uniform([5, 5, 8], [30, 14, 30])
+        material = rng.choice(["", "brick", "fence", "glass"], p=[0.45, 0.45, 0.05, 0.05])
+        lods = [cube(size * share, materials=(str(material),)) for share in (1, 0.85)]
+        follow = str(rng.choice(FOLLOW_MODES, p=[0.4, 0.3, 0.2, 0.1]))
+        far = 40 if rng.random() < 0.1 else None
+        cosine, sine = np.cos(angle := rng.uniform(0, 7)), np.sin(angle)
+        linear = np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]])
+        linear = (linear + rng.normal(0, 0.05, (3, 3))) * [rng.choice([-1, 1]), 1, 1]
+        place = at(rng.uniform([0, 0, -7], [side, side, 1]), linear=linear)
+        placements.append(
+            (Prop("Block", tuple(lods[: rng.integers(1, 3)]), (), follow, far), place)
+        )
+    return placements
+
+
+def relief_for(source, **settings):
+    zone, settings = fit_zone(source)[0], Settings(**{"chunk_size": 32} | settings)
+    layout = plan_layout(zone.terrain.grid, settings)
+    mesh = mesh_terrain if isinstance(zone.terrain, api.Heightfield) else mesh_freeform
+    return relief_of(zone, layout, settings, mesh(zone.terrain, zone.stack, layout))
+
+
 class Judged:
     """A zone, built and read back. See-through faces and props out of range block no ray."""
 
@@ -81,7 +133,7 @@ class Judged:
         self._batches = self.zone.props.read_batches() if self.zone.props else []
         self._bounds = np.array([chunk.warped_bounds for chunk in self.zone.chunks])
 
-    def _props(self, at, rng):
+    def _props(self, viewpoint, rng):
         """(m, 3, 3): the faces that look at the warped eye, which are all that an engine draws."""
         for batch in self._batches:
             if not batch.prop.lods:
@@ -89,14 +141,16 @@ class Judged:
             mesh = batch.prop.lods[rng.integers(len(batch.prop.lods))]
             is_opaque = np.isin(mesh.materials, ["", "brick"])[mesh.material_indices]
             points = batch.drawn_positions(self.stack, mesh)
-            gaps = np.clip(at, points.min(axis=1), points.max(axis=1)) - at
+            gaps = np.clip(viewpoint, points.min(axis=1), points.max(axis=1)) - viewpoint
             points = points[np.linalg.norm(gaps, axis=1) <= batch.distance]
             faces = points[:, batch.triangles(mesh)[is_opaque]].reshape(-1, 3, 3)
-            yield faces[_looks_at(faces, at)]
+            yield faces[_looks_at(faces, viewpoint)]
 
-    def draw(self, at, rng):
+    def draw(self, viewpoint, rng):
         """The coarsest LODs that a warped eye allows, or any mixture up to those."""
-        gaps = np.linalg.norm(np.clip(at, self._bounds[:, 0], self._bounds[:, 1]) - at, axis=1)
+        gaps = np.linalg.norm(
+            np.clip(viewpoint, self._bounds[:, 0], self._bounds[:, 1]) - viewpoint, axis=1
+        )
         levels = np.searchsorted(self.layout.distances, gaps, side="right") - 1
         levels = rng.integers(levels + 1) if rng.random() < 0.5 else levels
         lods = [chunk.lods[n] for chunk, n in zip(self.zone.chunks, levels, strict=True)]
@@ -105,7 +159,7 @@ class Judged:
             for name in ("triangles", "skirt_triangles")
         )
         warped = self.stack.warp(logic)
-        faces = np.concatenate([warped, self.stack.warp(skirts), *self._props(at, rng)])
+        faces = np.concatenate([warped, self.stack.warp(skirts), *self._props(viewpoint, rng)])
         scene = RayScene(faces.reshape(-1, 3), np.arange(faces.size // 3).reshape(-1, 3))
         owners = np.repeat(
             [lod.chunk_index for lod in lods], [len(lod.triangles) for lod in lods], 0
@@ -128,13 +182,13 @@ class Judged:
         """Counts of points: "wrong", "culled" and "hidden"; and the last two for whole chunks."""
         counts = dict.fromkeys(["wrong", "culled", "hidden", "culled chunks", "hidden chunks"], 0)
         for eye in np.array(eyes, float):
-            at = self.stack.warp(eye)
-            logic, warped, owners, scene = self.draw(at, rng)
+            viewpoint = self.stack.warp(eye)
+            logic, warped, owners, scene = self.draw(viewpoint, rng)
             areas = np.linalg.norm(_normals(logic), axis=1)
             picks = rng.choice(len(areas), points, p=areas / areas.sum())
             weights = rng.dirichlet([0.5] * 3, points)[..., None]
             targets, places = ((faces[picks] * weights).sum(axis=1) for faces in (warped, logic))
-            seen = scene.sees(at, targets) & _looks_at(warped[picks], at)
+            seen = scene.sees(viewpoint, targets) & _looks_at(warped[picks], viewpoint)
             culled, cell = ~self.pvs.is_visible(eye, places), self.pvs.view_cell_at(eye)
             chunks = np.zeros((2, *self.layout.chunk_counts[::-1]), bool)
             chunks[0, owners[:, 1], owners[:, 0]] = True
@@ -154,8 +208,8 @@ def _normals(faces):
     return np.cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0])
 
 
-def _looks_at(faces, at):
-    return np.einsum("ij,ij->i", _normals(faces), at - faces[:, 0]) > 0
+def _looks_at(faces, viewpoint):
+    return np.einsum("ij,ij->i", _normals(faces), viewpoint - faces[:, 0]) > 0
 
 
 def _is_in_air(faces, eye):

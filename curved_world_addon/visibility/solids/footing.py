@@ -6,16 +6,18 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from ...arrays import Bools, Floats
 from ...level import ZoneSource
+from ...parallel import map_threads
 from ...settings import Settings
 from ...terrain.far.selection import window_chunks
 from ...terrain.freeform.indexing import run_starts
 from ...terrain.freeform.meshes import FreeformChunk
-from ...terrain.freeform.subdivision import edge_sag, lengths
+from ...terrain.freeform.subdivision import edge_sag, lengths, split_edges
 from ...terrain.heightfield import Heightfield
 from ...terrain.meshes import ChunkMeshes, Layout
 from .columns import Ranges, Touches, in_grid_space, map_bands
@@ -83,7 +85,7 @@ class Site:
 
 def _drawn_faces(site: Site, wanted: Bools) -> tuple[Floats, Floats]:
     """The corners in grid space, and the sag, of every LOD's faces near the `wanted` cells."""
-    grid, stack = site.layout.grid, site.zone.stack
+    grid = site.layout.grid
     sums = np.pad(wanted.cumsum(axis=0, dtype=np.int32).cumsum(axis=1), ((1, 0), (1, 0)))
     spare = 1 + int(max(site.layout.tolerances) / min(grid.spacing))
 
@@ -94,29 +96,42 @@ def _drawn_faces(site: Site, wanted: Bools) -> tuple[Floats, Floats]:
         found: Bools = sums[north, east] + sums[south, west] > sums[north, west] + sums[south, east]
         return found
 
-    corners, sags = [np.zeros((0, 3, 3))], [np.zeros(0)]
-    for chunk in site.chunks:
-        start = np.multiply(chunk.index, float(site.layout.chunk_cells))
-        if not is_near(start, start + site.layout.chunk_cells):
-            continue
-        farthest = site.farthest_eye(chunk.warped_bounds.mean(axis=0))
+    def faces_of(chunk: ChunkMeshes | FreeformChunk) -> tuple[Floats, Floats]:
+        farthest, near = site.farthest_eye(chunk.warped_bounds.mean(axis=0)), []
         for lod in (lod for lod in chunk.lods if site.layout.distances[lod.level] <= farthest):
-            cells = in_grid_space(grid, lod.positions)[lod.triangles]
-            near = is_near(cells[..., :2].min(axis=1), cells[..., :2].max(axis=1))
-            logic = lod.positions[lod.triangles[near]]
-            sag = edge_sag(stack, logic, stack.warp(logic)).max(axis=1)
-            # The LOD is within its tolerance of the source, in both spaces.
-            sags.append(np.minimum(sag, 2 * lod.tolerance) * site.shrinkage(logic.mean(axis=1)))
-            corners.append(cells[near])
-    return np.concatenate(corners), np.concatenate(sags)
+            cells = grid.to_cells(lod.positions[:, :2])[lod.triangles.T]
+            near.append(lod.positions[lod.triangles[is_near(cells.min(0), cells.max(0))]])
+        logic, sags = _unwarped(site, np.concatenate(near))
+        return in_grid_space(grid, logic), sags
+
+    starts = np.array([chunk.index for chunk in site.chunks], float) * site.layout.chunk_cells
+    chunks = list(compress(site.chunks, is_near(starts, starts + site.layout.chunk_cells)))
+    found = [
+        (np.zeros((0, 3, 3)), np.zeros(0)),
+        *map_threads(faces_of, chunks, site.settings.threads),
+    ]
+    corners, sags = map(np.concatenate, zip(*found, strict=True))
+    return corners, sags
+
+
+def _unwarped(site: Site, logic: Floats) -> tuple[Floats, Floats]:
+    """Logic faces that warp onto the straight ones between the warped `logic` (m, 3, 3) corners,
+    and the logic metres by which each may miss."""
+    stack, close = site.zone.stack, site.layout.tolerances[0] / 2
+    if not (stack.kernels and len(logic)):
+        return logic, np.zeros(len(logic))
+    both = np.concatenate([logic, stack.warp(logic)], axis=2)
+    both = split_edges(both, lambda at: edge_sag(stack, at, stack.warp(at)) / close)[0]
+    warped = both[..., 3:]
+    logic = stack.unwarp(warped, both[..., :3])
+    sags = edge_sag(stack, logic, warped).max(axis=1)
+    return logic, sags * site.shrinkage(logic.mean(axis=1))
 
 
 def drawn_limits(site: Site, ground: Floats, wanted: Bools) -> tuple[Floats, Floats]:
     """For the `wanted` cells, whose source is no lower than `ground`: how low any LOD draws it,
     and how high any draws an underside that lies on it. All are (rows, columns)."""
     coarsest = max(site.layout.tolerances)
-    if not site.chunks:
-        return np.where(wanted, ground - 2 * coarsest, -np.inf), ground + 2 * coarsest
     corners, sags = _drawn_faces(site, wanted)
     areas = plan_areas(corners)
     looks_up, looks_down = areas > UPRIGHT, areas < -UPRIGHT

@@ -97,7 +97,7 @@ def _as_drawn(site: Site, follow: str, shell: Surface, instances: Instances) -> 
     logic = transformed(instances.matrices, shell.positions)
     warped, slips = drawn(stack, follow, logic, instances.anchors), np.zeros(len(logic))
     if stands:
-        logic = stack.unwarp(warped, logic.reshape(-1, 3))
+        logic = stack.unwarp(warped, logic)
         slips = lengths(stack.warp(logic) - warped).max(axis=1)
 
     count, faces = len(logic), len(shell.triangles)

@@ -45,9 +45,9 @@ def relief_of(
     zone: ZoneSource,
     layout: Layout,
     settings: Settings,
-    chunks: Sequence[ChunkMeshes | FreeformChunk] = (),
+    chunks: Sequence[ChunkMeshes | FreeformChunk],
 ) -> ZoneRelief:
-    """Give the zone's `chunks`: without them, a prop must be sunk by the coarsest tolerance."""
+    """Of a fixed zone, whose terrain is drawn as `chunks`."""
     site, terrain = Site(zone, layout, settings, chunks), zone.terrain
     if isinstance(terrain, Heightfield):
         return _with_props(site, ZoneRelief(terrain, terrain))

@@ -20,6 +20,7 @@ from .bodies import WELD, Bodies, find_bodies, opaque_faces, unmatched
 from .columns import Ranges, Touches, in_grid_space, map_bands
 from .footing import CONTACT, UPRIGHT, Site, drawn_limits, plan_areas, stacked
 
+_OPAQUE, _CLEAR, _RIM, _LID = range(4)
 #: Metres by which faces are grown, so that one on a border of cells is in both.
 _HAIR = 1e-5
 _BORDER = 0.05  # cells from the map's edge within which an open edge is that edge
@@ -67,18 +68,19 @@ def _inner_rims(terrain: MeshTerrain, bodies: Bodies, corners: Floats) -> tuple[
 
 @dataclass(frozen=True, eq=False)
 class _Faces:
-    """Arrays have a row for each face, and then one for each open edge, as a face with no area."""
+    """The terrain's faces; each open edge, as a face with no area; and perhaps a lid."""
 
     corners: Floats
     bodies: Ints
-    is_rim: Bools
-    #: Whether it counts towards its body's inside. See-through faces and the map's sides do not.
+    #: `_OPAQUE`, `_CLEAR`, `_RIM` or `_LID`.
+    roles: Ints
+    #: Whether it bounds its body's inside. The map's sides do not.
     encloses: Bools
     #: Its body's kind.
     kinds: Ints
-    #: The cosine of its slope, or 0 if it does not look up.
+    #: The cosine of its slope if it is a floor, which looks up, or else 0.
     level: Floats
-    #: The body that covers most.
+    #: The body that has most floor.
     main: int
 
 
@@ -87,38 +89,38 @@ def _sort_faces(site: Site, terrain: MeshTerrain) -> _Faces:
     points = in_grid_space(grid, terrain.positions.astype(np.float64))
     opaque = opaque_faces(terrain, props.materials if props else None)
     bodies = find_bodies(terrain.positions, terrain.triangles[opaque])
-    solid = points[bodies.triangles]
+    solid, clear = points[bodies.triangles], points[terrain.triangles[~opaque]]
     rims, owners = _inner_rims(terrain, bodies, solid)
-    clear = points[terrain.triangles[~opaque]]
-    corners = np.concatenate([solid, clear, rims[:, [0, 1, 1]]])
-    numbers = np.concatenate([bodies.numbers, np.full(len(clear), len(bodies.kinds)), owners])
+    kinds = np.append(bodies.kinds, 0)
+    main = int(np.bincount(bodies.numbers, plan_areas(solid).clip(0), 1).argmax())
+    # A level that is all cave lies in rock, which is the same as under a sheet that is never seen.
+    (x, y), z = np.multiply(grid.cells, 3.0), site.heights[1] + _HEADROOM
+    lid = np.array([[[-1, -1, z], [x, -1, z], [-1, y, z]]])[: int(kinds[main] < 0)]
 
-    rows, areas = np.arange(len(corners)), plan_areas(corners)
+    parts = solid, clear, rims[:, [0, 1, 1]], lid
+    corners, roles = np.concatenate(parts), np.arange(4).repeat([len(part) for part in parts])
+    others = np.full(len(clear), len(bodies.kinds)), owners, np.full(len(lid), main)
+    numbers, areas = np.concatenate([bodies.numbers, *others]), plan_areas(corners)
+    is_side = np.abs(areas) <= UPRIGHT
+    is_side[is_side] = _on_border(grid.cells, np.arange(2), corners[is_side])
+    encloses = ((roles == _OPAQUE) & ~is_side) | (roles == _LID)
     a, b, c = np.moveaxis(corners * [*grid.spacing, 1], 1, 0)
-    upward = np.where(areas > UPRIGHT, areas * math.prod(grid.spacing), 0)
-    is_side = _on_border(grid.cells, np.arange(2), corners) & (np.abs(areas) <= UPRIGHT)
-    encloses = (rows < len(solid)) & ~is_side
-    return _Faces(
-        corners,
-        numbers,
-        rows >= len(solid) + len(clear),
-        encloses,
-        np.append(bodies.kinds, 0)[numbers],
-        upward / np.maximum(lengths(np.cross(b - a, c - a)), 1e-30),
-        int(np.bincount(numbers, upward * encloses).argmax()),
-    )
+    level = areas * math.prod(grid.spacing) / np.maximum(lengths(np.cross(b - a, c - a)), 1e-30)
+    level[(areas <= UPRIGHT) | (roles == _LID)] = 0
+    return _Faces(corners, numbers, roles, encloses, kinds[numbers], level, main)
 
 
 def _survey_band(faces: _Faces, touches: Touches, found: Floats) -> tuple[Ranges, Ranges]:
     """Fills `found` (6, the band's cells), and gives the floors and the insides of blocks."""
     bottom, top, cap, is_open, low, high = found
     cells, start = touches.cells, touches.band.start
-    bodies, kinds, level, is_rim, encloses = (
+    bodies, kinds, level, roles, encloses = (
         column[touches.faces]
-        for column in (faces.bodies, faces.kinds, faces.level, faces.is_rim, faces.encloses)
+        for column in (faces.bodies, faces.kinds, faces.level, faces.roles, faces.encloses)
     )
-    low[:] = touches.extreme(np.minimum, touches.low, ~is_rim)
-    high[:] = touches.extreme(np.maximum, touches.high, ~is_rim)
+    is_drawn = roles <= _CLEAR
+    low[:] = touches.extreme(np.minimum, touches.low, is_drawn)
+    high[:] = touches.extreme(np.maximum, touches.high, is_drawn)
 
     # A cell's base is the main body's lowest solid, or where that body is absent, any other's.
     inside, owners = touches.solid(faces.bodies, encloses)
@@ -129,12 +131,12 @@ def _survey_band(faces: _Faces, touches: Touches, found: Floats) -> tuple[Ranges
     base, at = np.full(len(top), -1), inside.keys[rows]
     base[at], bottom[at], top[at] = owners[rows], inside.low[rows], inside.high[rows]
 
-    is_other = (bodies != base[cells]) & ~is_rim
+    is_other = (bodies != base[cells]) & is_drawn
     is_cellar = is_other & (level > _LEVEL) & (touches.low < top[cells] - _HEADROOM)
     cap[:] = touches.extreme(np.minimum, touches.low, (is_other & (kinds <= 0)) | is_cellar)
     # A sealed cave has walls all round. Any other floor under the ground may see through it.
     leaks = is_cellar & (kinds >= 0)
-    leaks |= is_rim & ((bodies == faces.main) | ~has_main[cells])
+    leaks |= (roles == _RIM) & ((bodies == faces.main) | ~has_main[cells])
     is_open[:] = base < 0
     is_open[cells[leaks]] = True
     top[base < 0] = low[base < 0]
@@ -146,7 +148,7 @@ def _survey_band(faces: _Faces, touches: Touches, found: Floats) -> tuple[Ranges
 
 
 def _with_blocks(site: Site, top: Floats, blocks: Ranges) -> Floats:
-    """`top` (rows, columns), raised through the blocks that no LOD lifts off it or off each other."""
+    """`top` (rows, columns), raised through the blocks that every LOD keeps in touch."""
     ground = top.ravel()
     is_first = blocks.low <= ground[blocks.keys] + CONTACT
     wanted = np.bincount(blocks.keys[is_first], minlength=top.size).reshape(top.shape) > 0
