@@ -119,7 +119,7 @@ def _cameras(drawing: Drawing, pvs: Pvs, rng: np.random.Generator) -> Iterator[_
                 eye[2] -= drop
                 if (view_cell := pvs.view_cell_at(eye, player)) is not None:
                     break
-            if view_cell is not None:
+            if view_cell is not None and not drawing.is_buried(eye):
                 yield _Camera(eye, stack.warp(eye), player, view_cell)
                 break
 

@@ -59,6 +59,22 @@ class Drawing:
         logic, _, normals = pool[:surface].swapaxes(0, 1)
         return logic[(normals * self.zone.stack.up(logic)).sum(axis=1) > 0]
 
+    def is_buried(self, logic: Floats) -> bool:
+        """Whether a point is inside the ground: more of it faces up than down overhead."""
+        layout, winding = self.zone.layout, 0
+        cells = layout.grid.to_cells(logic[:2])
+        cells = np.where(self.zone.wraps, cells % layout.grid.cells, cells)
+        is_over = (self.keys[:, 1:] == cells // layout.chunk_cells).all(axis=1)
+        for part in np.flatnonzero(is_over & (self.kinds == CHUNK)):
+            mesh = self._parts[part].lods[0]
+            offsets = mesh.positions - (*layout.grid.to_logic(cells), logic[2])
+            x, y, z = offsets.T[:, mesh.triangles.T]
+            weights = x[[1, 2, 0]] * y[[2, 0, 1]] - y[[1, 2, 0]] * x[[2, 0, 1]]
+            for sign in (1, -1):
+                is_met = (sign * weights > 0).all(axis=0) & (sign * (weights * z).sum(axis=0) > 0)
+                winding += sign * int(is_met.sum())
+        return winding > 0
+
     def clear(self, segments: Segments, shown: Bools, owners: Ints) -> Ints:
         """The segments that nothing blocks, where segment n has the parts `shown[owners[n]]`."""
         alive = np.ones(len(owners), bool)

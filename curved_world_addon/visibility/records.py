@@ -51,7 +51,7 @@ def pack_parts(
     chunks, windows = parts.chunks.nodes(cells), parts.view.windows
     for window, hidden in zip(windows, split_bits(nodes, windows), strict=True):
         if scale := window.node_cells // parts.chunk_cells:
-            above = [[at // scale] for at in chunks]
+            above: list[list[Ints]] = [[at // scale] for at in chunks]
             ground = ground | _all_at(hidden, window, window.starts(cells), above)
     found = list(map(cut, boxes, parts.windows))
     found[0] = found[0] | ground & cut(skirts, parts.chunks)

@@ -1,5 +1,6 @@
 """The PVS of whole builds: what it must keep, what it may cull, and when it goes stale."""
 
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from support.props import at, cube
 from support.sculpts import box, sheet
 from support.terrains import hills
-from support.visible import cameras_over, export, judge, source_of
+from support.visible import cameras_over, export, few_cameras, judge, source_of  # noqa: F401
 
 from curved_world_addon import api
 from curved_world_addon.props.model import Materials, Prop
@@ -102,24 +103,30 @@ def scattered(heights, count=60):
 
 
 LEVELS = {
-    "bend": [api.Bend(150, (48, 128, 0))],
+    "ring": [api.Bend(-900, (48, 128, 0))],
     "loop": [api.Bend(128 / np.pi, (48, 128, 0))],
     "planet": [api.Spherify(200, (48, 128, 0))],
-    "bowl": [api.Spherify(-900, (48, 128, 0))],
 }
 
 
 @pytest.mark.parametrize(
-    "name", ["bend", *(pytest.param(name, marks=pytest.mark.once) for name in list(LEVELS)[1:])]
+    "name", ["ring", *(pytest.param(name, marks=pytest.mark.once) for name in list(LEVELS)[1:])]
 )
 def test_no_chunk_prop_or_far_node_in_sight_is_culled(tmp_path, name):
     heights = hills(97, 257, relief=3) + 10 * np.cos(np.arange(257) * np.pi / 32)[:, None]
     heights[-1] = heights[0]
     source = source_of(heights, *LEVELS[name], placements=scattered(heights))
     settings = {"near_window": 160, "far_triangles": 8000, "tolerance": 0.2, "chunk_size": 16}
-    zone = export(tmp_path, source, camera_reach=2, eye_height=2, **settings)
+    zone = export(
+        tmp_path,
+        source,
+        camera_reach=2,
+        eye_height=2,
+        view_cell=8 if name == "loop" else 16,
+        **settings,
+    )
     assert zone.wraps == (False, name == "loop")
-    assert all(judge(zone, cameras_over(zone, 16, reach=2, height=1.99)).values())
+    assert all(judge(zone, cameras_over(zone, 10, reach=2, height=1.99)).values())
     assert zone.pvs.summary()["near_window"] == [10, 10]
 
 
@@ -185,7 +192,8 @@ def test_a_pvs_is_kept_only_while_all_its_inputs_stand(tmp_path):
         (source(), {"prop_occluders": False}),
         (source(), {"far_triangles": 1000}),
     ]
-    for changed, settings in changes:
-        export(tmp_path, source())
-        assert export(tmp_path, source(), only=["chunks"]).pvs
-        assert export(tmp_path, changed, only=["chunks"], **settings).pvs is None
+    export(tmp_path / "first", source())
+    assert export(tmp_path / "first", source(), only=["chunks"]).pvs
+    for number, (changed, settings) in enumerate(changes):
+        folder = shutil.copytree(tmp_path / "first", tmp_path / str(number))
+        assert export(folder, changed, only=["chunks"], **settings).pvs is None

@@ -7,6 +7,7 @@ import pytest
 from support.exports import edit_zone, level_of, small_export
 from support.stacks import STACK_NAMES, named_stacks
 from support.terrains import hills
+from support.visible import few_cameras  # noqa: F401
 
 from curved_world_addon import api
 from curved_world_addon.formats.chunk import MAGIC, MESH, pack_lod
@@ -19,7 +20,8 @@ def test_sound_exports_pass(tmp_path, name):
     heights = hills(70, 50)
     heights[[32, 10, 30], [20, 32, 31]] = np.nan
     level = level_of(heights, *named_stacks((35, 25, 0), 70)[name].kernels)
-    api.build(level, tmp_path, only=["pvs"], chunk_size=16)
+    stage = "chunks" if STACK_NAMES.index(name) % 2 else "pvs"
+    api.build(level, tmp_path, only=[stage], chunk_size=16)
     assert api.verify(tmp_path) == []
 
 

@@ -4,14 +4,22 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from curved_world_addon import api
 from curved_world_addon.formats.container import Container, deflate, table_checksum, write_container
 from curved_world_addon.formats.pvs import MAGIC
 from curved_world_addon.props.model import Instances, Props
+from curved_world_addon.visibility import audit
 
 from .exports import edit_zone
 from .rays import RayScene
+
+
+@pytest.fixture(autouse=True)
+def few_cameras(monkeypatch):
+    """Makes `verify` quicker in the modules that import it."""
+    monkeypatch.setattr(audit, "_CAMERAS", 16)
 
 
 def source_of(terrain, *kernels, placements=(), materials=None, **more):

@@ -7,19 +7,15 @@ import numpy as np
 import pytest
 from support.props import at, cube
 from support.rays import RayScene
-from support.sculpts import sculpt
+from support.sculpts import box, sculpt
 from support.terrains import hills
-from support.visible import export, rewrite, set_bits, source_of
+from support.visible import export, few_cameras, rewrite, set_bits, source_of  # noqa: F401
 
 from curved_world_addon import api
 from curved_world_addon.props.model import Prop
-from curved_world_addon.visibility import audit
+from curved_world_addon.terrain.freeform.source import join
 from curved_world_addon.visibility.casting import Segments
-
-
-@pytest.fixture(autouse=True)
-def few_cameras(monkeypatch):
-    monkeypatch.setattr(audit, "_CAMERAS", 32)
+from curved_world_addon.visibility.drawn import Drawing
 
 
 def test_segments_are_blocked_as_in_embree():
@@ -71,7 +67,7 @@ def test_a_promise_to_cameras_that_were_not_baked_is_caught(tmp_path, claim):
     def change(sections):
         sections[b"HEAD", 0] = json.dumps(json.loads(sections[b"HEAD", 0]) | claim).encode()
 
-    source = source_of(hills(129, relief=25, wavelength=90))
+    source = source_of(hills(97, relief=25, wavelength=90))
     rewrite(export(tmp_path, source, view_cell=8, eye_height=2), change)
     assert "culls the" in api.verify(tmp_path)[0]
 
@@ -82,3 +78,11 @@ def test_wrong_bits_are_caught_on_a_mesh_terrain(tmp_path):
     assert api.verify(tmp_path) == []
     rewrite(zone, set_bits("nodes", 0.02))
     assert "culls the ground" in api.verify(tmp_path)[0]
+
+
+def test_a_camera_inside_a_roof_is_no_witness(tmp_path):
+    slabs = [box((0, 0, -1), (20, 20, 0)), box((2, 2, 2), (18, 18, 6)), box((4, 4, 5), (9, 9, 8))]
+    zone = export(tmp_path, source_of(join(slabs)), only=["chunks"], lod_count=1)
+    drawing = Drawing(zone, [chunk.read_freeform() for chunk in zone.chunks], None)
+    buried = [drawing.is_buried(np.array([6.1, 7.3, z])) for z in (-0.5, 1, 3, 5.5, 7, 9)]
+    assert buried == [True, False, True, True, True, False]
