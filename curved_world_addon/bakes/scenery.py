@@ -190,7 +190,7 @@ class Scenery:
         positions, tips = drawn(self.stack, prop.follow, logic, anchors).swapaxes(0, 1)
         return replace(shape, positions=positions, normals=tips - positions)
 
-    def prop_shapes(self, box: Floats) -> Iterator[tuple[Shape, Floats | None]]:
+    def prop_shapes(self, box: Floats) -> Iterator[tuple[Prop, Shape, Floats | None]]:
         """What can shade a logic box, with its matrices (k, 3, 4) unless it is bent in place."""
         if not self.props:
             return
@@ -202,9 +202,10 @@ class Scenery:
         for number, own in chosen.by_prop():
             prop, matrices = self.props.props[number], chosen.matrices[own]
             if self.stack.kernels and prop.follow == "deform":
-                yield Shape.of(placed(prop.lods[0], matrices)).warped(self.stack), None
+                yield prop, Shape.of(placed(prop.lods[0], matrices)).warped(self.stack), None
             elif self.stack.kernels and prop.merged and "anchor" in prop.lods[0].attributes:
-                yield from ((self._unmerged(prop, matrix), None) for matrix in matrices)
+                yield from ((prop, self._unmerged(prop, matrix), None) for matrix in matrices)
             else:
                 anchors = chosen.anchors[own]
-                yield Shape.of(prop.lods[0]), carried(self.stack, prop.follow, matrices, anchors)
+                drawn = carried(self.stack, prop.follow, matrices, anchors)
+                yield prop, Shape.of(prop.lods[0]), drawn

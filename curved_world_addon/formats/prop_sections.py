@@ -42,6 +42,7 @@ def prop_record(prop: Prop, numbers: Mapping[Surface, int]) -> Record:
         "static": prop.static,
         "merged": prop.merged,
         "decal": bool(prop.decal),
+        "shadows": prop.shadows,
         "lods": [numbers[surface] for surface in prop.lods],
         "colliders": [{"shape": c.shape, "mesh": numbers[c.surface]} for c in prop.colliders],
         "properties": dict(prop.properties),

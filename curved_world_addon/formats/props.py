@@ -33,7 +33,7 @@ class StoredProp:
         self.name, self.properties = str(record["name"]), dict(record["properties"])
         self.follow = FOLLOW_MODES[FOLLOW_MODES.index(record["follow"])]
         self.static, self.merged = bool(record["static"]), bool(record["merged"])
-        self.decal = bool(record.get("decal"))
+        self.decal, self.shadows = bool(record["decal"]), bool(record["shadows"])
         self.lod_numbers = [int(number) for number in record["lods"]]
         self.collider_numbers = [(str(c["shape"]), int(c["mesh"])) for c in record["colliders"]]
         self._owner = owner

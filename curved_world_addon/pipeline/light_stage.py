@@ -34,6 +34,8 @@ def _window(
     studio: Studio, grid: TileGrid, columns: range, rows: range, progress: Progress
 ) -> Floats:
     """Some texels of the zone's image: colour, then any occlusion, then any shadow mask."""
+    from ..blender.baking.burial import buried
+
     wide = [
         range(span.start - APRON, span.stop + APRON)
         if wraps
@@ -43,7 +45,10 @@ def _window(
     receiver, texels, logic_box = ground_receiver(studio.scenery, grid, wide)
     studio.focus(logic_box)
     light = studio.light(receiver, progress, texels)
-    image = filled(light.stacked(), light.covered)
+    known = light.covered
+    if studio.scenery.props:
+        known = known & ~buried(studio, receiver, light, is_ground=True)
+    image = filled(light.stacked(), known)
     west, south = columns.start - wide[0].start, rows.start - wide[1].start
     return image[south : south + len(rows), west : west + len(columns)]
 

@@ -24,7 +24,7 @@ def merge_props(
     Decals, and props with LODs or markers, are not merged: the game treats each by itself.
     """
     instances, kinds, rest = props.instances, list(props.props), []
-    parts: dict[tuple[int, str, float | None, str], list[tuple[Surface, float]]] = {}
+    parts: dict[tuple[int, str, float | None, bool, str], list[tuple[Surface, float]]] = {}
     origins: dict[int, Floats] = {}
     bodies: dict[int, int] = {}
     totals: Counter[int] = Counter()
@@ -51,17 +51,17 @@ def merge_props(
         for number in np.unique(whole.material_indices):
             material, part = whole.materials[number], whole.only(whole.material_indices == number)
             part = replace(part, materials=(material,), material_indices=part.material_indices * 0)
-            key = batch.chunk, prop.follow, prop.distance, material
+            key = batch.chunk, prop.follow, prop.distance, prop.shadows, material
             parts.setdefault(key, []).append((part, far))
         if prop.colliders:
             if bodies.setdefault(batch.prop, len(kinds)) == len(kinds):
                 kinds.append(replace(prop, lods=()))
             rest.append(replace(some, props=np.full_like(some.props, bodies[batch.prop])))
 
-    for (chunk, follow, _, material), pieces in parts.items():
+    for (chunk, follow, _, shadows, material), pieces in parts.items():
         rest.append(Instances.of(len(kinds), np.c_[np.eye(3), origins[chunk]][None]))
         surface, far = join([part for part, _ in pieces]), max(far for _, far in pieces)
-        kinds.append(Prop(material, (surface,), (), follow, far, merged=True))
+        kinds.append(Prop(material, (surface,), (), follow, far, merged=True, shadows=shadows))
     return replace(
         props, props=tuple(kinds), instances=Instances.joined([instances[~merged], *rest])
     )

@@ -58,6 +58,8 @@ class Prop:
     decal: bool | None = None
     #: Whether the PVS may count on it to hide things, if it is also static, closed and opaque.
     occludes: bool = True
+    #: Whether it casts shadows, baked or in the game.
+    shadows: bool = True
 
     @property
     def surfaces(self) -> list[Surface]:

@@ -21,13 +21,16 @@ _SAMPLES = 16
 _INSIDE, _UNDER = (0.1, 0.8), (0.6, 0.15)
 
 
-def buried(studio: Studio, receiver: Receiver, light: Light) -> Bools:
-    """(rows, columns): the dark texels, near lit ones, that see the backs of faces."""
+def buried(studio: Studio, receiver: Receiver, light: Light, is_ground: bool = False) -> Bools:
+    """(rows, columns): the dark texels, near lit ones, that see the backs of faces.
+
+    A heightfield `is_ground`, which no open surface lies over, so far fewer texels need a look.
+    """
     level = brightest = brightness(light.colour) * light.covered
     for _ in range(2):
         wide = np.pad(brightest, ((_REACH, _REACH), (0, 0)))
         brightest = np.max([wide[n : n + len(brightest)] for n in range(2 * _REACH + 1)], axis=0).T
-    suspects = light.covered & (level < _UNDER[0] * brightest)
+    suspects = light.covered & (level < (_INSIDE if is_ground else _UNDER)[0] * brightest)
     part, shop = studio.scenery.drawn(receiver).touching(suspects), studio.shop
     if not len(part.triangles):
         return np.zeros_like(suspects)

@@ -141,14 +141,15 @@ class Studio:
             if len(shape.triangles):
                 obj = self._place_ground(shape)
                 loaded += [obj, obj.data]
-        for part, matrices in self.scenery.prop_shapes(box):
+        for prop, part, matrices in self.scenery.prop_shapes(box):
+            mesh = self._mesh(part, self._to_metres)
             if matrices is None:
-                obj = shop.place(self._mesh(part, self._to_metres))
-                loaded += [obj, obj.data]
-                continue
-            original = shop.new("objects", self._mesh(part, self._to_metres))
-            placings = matrices / (1, 1, 1, self.metres)
-            loaded += [original, original.data, *scatter(shop, original, placings)]
+                made = [shop.place(mesh)]
+            else:
+                original = shop.new("objects", mesh)
+                made = [*scatter(shop, original, matrices / (1, 1, 1, self.metres)), original]
+            made[0].visible_shadow = prop.shadows
+            loaded += [*made, mesh]
 
     def place_receiver(self, receiver: Receiver, material: Any) -> Any:
         """An object just over it, which rays pass through. It is in the space of the bake."""

@@ -127,6 +127,7 @@ class _Collector:
         static = all(c.static for c in chosen) and not any(map(_moves, owners))
         decal = next((c.decal == "YES" for c in chosen if c.decal != "AUTO"), None)
         occludes = all(c.occluder == "AUTO" for c in chosen)
+        shadows = all(owner.visible_shadow for owner in owners)
         marker, properties = None, {}
         if piece.is_scattered and piece.source:
             properties = custom_properties(piece.source)
@@ -138,10 +139,10 @@ class _Collector:
 
         prop = Prop(piece.name, shape.lods, shape.colliders, follow, distance, static, properties)
         kind = re.sub(r"[\W_]*\d+$", "", piece.name)  # "Rock 2" is drawn along with "Rock 1"
-        choices = follow, distance, static, collision, decal, occludes
+        choices = follow, distance, static, collision, decal, occludes, shadows
         key = kind, shape, choices, repr(properties), piece.is_scattered
         if self._numbers.setdefault(key, len(self._props)) == len(self._props):
-            prop = replace(prop, decal=decal, occludes=occludes)
+            prop = replace(prop, decal=decal, occludes=occludes, shadows=shadows)
             self._props.append((prop, collision.lower(), piece.is_scattered))
         placed.props[:] = self._numbers[key]
         self._instances.append((placed, marker))

@@ -225,7 +225,7 @@ def test_a_soft_shadow_crosses_regions_with_no_seam(flat, bake, in_regions):
 
 def test_black_beside_white_does_not_bleed(flat, bake):
     set_sky((1, 1, 1))
-    black_box(flat, (116, 200, 0.03), (-42, 16, -0.01))
+    black_box(flat, (116, 200, 0.001), (-42, 16, 0.003))
     light = light_at(bake(), EVERYWHERE[:32, :32] + 0.5)
     assert light[:, :16].max() < 0.005
     assert light[:, 16:].min() > 0.97
@@ -362,3 +362,19 @@ def test_what_cannot_be_baked_is_refused(flat, bake):
     tree.links.new(sky.outputs[0], tree.nodes["Background"].inputs["Color"])
     with pytest.raises(InputError, match=r"lost\.hdr"):
         bake()
+
+
+def test_the_dark_inside_a_prop_does_not_creep_round_its_foot(flat, bake):
+    add_sun(flat)
+    black_box(flat, (8, 8, 1), (16, 16, 0))
+    foot = [(11.95, 16), (20.05, 14), (16, 11.95), (18, 20.05)]
+    assert light_at(bake(), foot) == pytest.approx(1, abs=0.03)
+
+
+def test_a_prop_with_its_shadow_off_casts_none(flat, bake):
+    add_sun(flat)
+    black_box(flat, (6, 6, 1), (8, 16, 5))
+    black_box(flat, (6, 6, 1), (24, 16, 5)).visible_shadow = False
+    zone = bake()
+    assert light_at(zone, [(8, 16), (24, 16)])[:, 0] == pytest.approx([0, 1], abs=0.02)
+    assert sorted(prop.shadows for prop in zone.props.props) == [False, True]
