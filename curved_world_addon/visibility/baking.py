@@ -23,7 +23,7 @@ from .windows import ViewCells, Window, plan_view_cells
 
 #: Up to this many view cells, every node is tested finely.
 _MOST_CELLS_TESTED_FINELY = 2048
-_BATCH = 128  # view cells at a time, at one quad a node
+_BATCH = 32  # view cells at a time
 _BOXES = 1024  # at a time
 
 
@@ -85,8 +85,8 @@ def bake_pvs(
             hidden = np.concatenate([horizon.hides(part) for part in parts], axis=1) & is_bounded
             hidden_boxes[rows, columns] = np.packbits(hidden, axis=1, bitorder="little")
 
-    numbers, batch = np.flatnonzero(baked), _BATCH // max(map(plan.fineness, windows))
-    batches = np.split(numbers, range(batch, len(numbers), batch))
+    numbers = np.flatnonzero(baked)
+    batches = np.split(numbers, range(_BATCH, len(numbers), _BATCH))
     map_threads(bake, batches, settings.threads, part_of(progress, 0.05, 1))
     return BakedPvs(view, stack, records, hidden_boxes, baked)
 
@@ -132,9 +132,9 @@ class _Plan:
         """Quads along the side of a node. Two find a fifth more than one, in thrice the time."""
         if math.prod(self.view.counts) <= _MOST_CELLS_TESTED_FINELY:
             return 2
-        # Ground that rises is only just hidden, and mostly in the middle distance.
-        rises = any(min(k.radii) < 0 and not k.is_local for k in self.stack.kernels)
-        return 2 if rises and window in self.view.windows[-3:-1] else 1
+        # Nearer, the view cell's own width matters more. Farther, there are few nodes.
+        is_between = 2 * window.node_cells >= self.view.size and window in self.view.windows[-5:]
+        return 2 if is_between else 1
 
     def windows(self) -> list[Window]:
         """From the finest, until one holds the whole map or its quads outgrow the warp's detail."""
@@ -164,7 +164,7 @@ class _Plan:
         # Either bound is safe. Take the one that is tighter in the middle of the stage.
         if growth * 0.75 * outer * step * min(self.layout.grid.spacing) > coarsest:
             tolerance, growth = coarsest, 0.0
-        return Stage(lattice, inner, outer, near, tolerance, growth)
+        return Stage(lattice, inner, outer, fineness, near, tolerance, growth)
 
     def eyes(self, finest: Stage) -> Eyes:
         step, reach = min(finest.lattice.step, self.view.size), self.settings.camera_reach

@@ -40,6 +40,8 @@ class Eyes:
     #: The cylinder's radius, and that of the air above it up to the top of the nearby ground.
     radius: Floats
     clearance: Floats
+    #: Half the side of a square that also holds the eyes, in plan.
+    half_side: Floats
     #: (n, 3, 1) and (n, 1): a warped ball that holds the eyes.
     centre: Floats
     extent: Floats
@@ -145,6 +147,7 @@ def _enclose(matrix: Floats, posts: Floats, tops: Floats, is_upright: Bools) -> 
         z_scale.astype(np.float32),
         radius,
         np.maximum(radius, most(length((matrix @ tops + offset)[:, :2]))),
+        most((np.abs(spokes[:, :2]) + np.abs(halves[:, :2])).max(axis=1) + thickness * plan_scale),
         centre.astype(np.float32),
         extent,
         is_upright,

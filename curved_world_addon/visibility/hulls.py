@@ -297,9 +297,10 @@ def build_lattice(relief: Relief, stack: WarpStack, step: int, margin: int) -> L
     wider = Slab(step, positions[0], positions[1], slab.low[spread], slab.high[spread])
     low, high = _ends(terrain.grid, stack, wider)
 
-    marks = marks[:, spread[0], spread[1]].astype(np.float32)
+    marks = marks.astype(np.float32).take(sources[1], axis=1).take(sources[0], axis=2)
     marks[0, beyond[1]] = marks[0, :, beyond[0]] = -1
     posts = np.concatenate([_as_posts(low, high, posts[6][spread]), -marks[:1]])
     is_hollow = any(kernel.roll or max(kernel.radii) > 0 for kernel in stack.kernels)
     outside = beyond[0], beyond[1]
-    return Lattice(step, margin, posts, marks[1:3], marks[3] > 0, holes[spread], outside, is_hollow)
+    crests, exact = marks[1:3].copy(), marks[3] > 0
+    return Lattice(step, margin, posts, crests, exact, holes[spread], outside, is_hollow)

@@ -9,12 +9,12 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 
-BINS = 128
+BINS = 256
 #: A sector at least this wide may hold the axis, and counts as the whole circle.
 WIDEST = 1.4 / (2 * np.pi)
 
 _AZIMUTH_ERROR = 2.5e-4
-_RUNS = 4  # tables of minima over runs of 1, 2, 4 and 8 bins
+_RUNS = 5  # tables of minima over runs of 1, 2, 4, 8 and 16 bins
 _LOG2 = np.log2(np.maximum(np.arange(BINS + 1), 1)).astype(np.int32)
 
 
@@ -75,6 +75,9 @@ class Sectors:
         stretch += (self.width >= WIDEST) * np.float32(1e12)
         return slope + np.maximum(slope, 0) * stretch
 
+    def middle_bins(self) -> Ints:
+        return ((self.start + self.width / 2 + 2) * BINS).astype(np.int32) & (BINS - 1)
+
     def bins(self) -> tuple[Ints, Ints]:
         """The first bin that each touches, and how many it touches."""
         start = self.start * BINS + 2 * BINS
@@ -104,7 +107,7 @@ def lowest_cover(row_count: int, rows: Ints, sectors: Sectors, values: Floats) -
 
 
 def run_minima(circles: Floats, layers: int = 0, out: Floats | None = None) -> Floats:
-    """A table for `run_slots` from circles (n, rows, BINS), with room for `layers` in all."""
+    """A table for `lowest_in` from circles (n, rows, BINS), with room for `layers` in all."""
     count, rows, _ = circles.shape
     if out is None:
         out = np.empty((layers, _RUNS, rows, BINS + (1 << _RUNS)), np.float32)
@@ -122,13 +125,12 @@ def run_minima(circles: Floats, layers: int = 0, out: Floats | None = None) -> F
     return out
 
 
-def run_slots(table: Floats, layers: Ints, sectors: Sectors) -> tuple[Ints, Ints]:
-    """Two flat indices in `table` for sectors (rows, n). The lesser entry bounds the sector."""
-    _, _, rows, width = table.shape
+def lowest_in(table: Floats, layers: Ints, rows: Ints, sectors: Sectors) -> Floats:
+    """At most the least value in each sector, on its layer and row of a table of `run_minima`."""
+    _, _, row_count, width = table.shape
     first, count = sectors.bins()
     is_long = count >= 1 << _RUNS
     first[is_long], count[is_long] = width - 1, 1 << (_RUNS - 1)
     power = _LOG2.take(count)
-    first = first + (layers * _RUNS + power) * (rows * width)
-    first = first + np.arange(rows, dtype=np.int32)[:, None] * width
-    return first, first + count - (1 << power)
+    first += ((layers * _RUNS + power) * row_count + rows) * width
+    return np.minimum(table.take(first), table.take(first + count - (1 << power)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -35,10 +35,12 @@ class Stage:
     """Its posts are numbered row by row, and a quad has the number of its south-west post."""
 
     lattice: Lattice
-    #: Quads from the middle to the first ring, inside which finer stages cover all.
+    #: Quads from the middle within which finer stages cover all.
     inner: int
     #: Quads from the middle to the last ring.
     outer: int
+    #: Quads from one ring to the next.
+    stride: int
     #: Quads from the middle within which `Eyes.is_upright` vouches for the ground.
     near: int
     #: Drawn ground at a distance d is within max(tolerance, d × growth) of the source.
@@ -49,19 +51,33 @@ class Stage:
     def width(self) -> int:
         return 2 * self.outer + 1
 
+    @cached_property
+    def radii(self) -> Ints:
+        """Quads from the middle to each ring."""
+        return np.arange(self.outer, max(self.inner, 1) - 1, -self.stride)[::-1]
+
     @property
     def ring_count(self) -> int:
-        return self.outer - self.inner + 1
+        return len(self.radii)
+
+    @cached_property
+    def bands(self) -> tuple[Ints, Ints]:
+        """The posts that each ring's disc adds to the last, in turn, and where each begins."""
+        radii = np.abs(self.places).max(axis=0)
+        rings = self.radii.searchsorted(radii)
+        posts = np.argsort(rings, kind="stable")
+        posts = posts[radii[posts] >= self.inner]
+        return posts, rings[posts].searchsorted(np.arange(self.ring_count))
 
     @cached_property
     def rings(self) -> Rings:
         lines = []
-        for radius in range(self.inner, self.outer + 1):
+        for ring, radius in enumerate(self.radii):
             for side, (x, y) in enumerate(SIDES.astype(int)):
                 along = np.arange(-radius, radius + 1)
                 column, row = x * radius - y * along, y * radius + x * along
                 posts = (row + self.outer) * self.width + column + self.outer
-                lines.append(np.broadcast_arrays(posts, radius - self.inner, side))
+                lines.append(np.broadcast_arrays(posts, ring, side))
         posts, ring, sides = np.concatenate(lines, axis=1)
         return Rings(posts, ring, sides, np.searchsorted(ring, np.arange(self.ring_count)))
 
@@ -72,7 +88,7 @@ class Stage:
 
     @cached_property
     def quad_radii(self) -> Ints:
-        """That of the first ring round each quad, or 0 for a number that names no quad."""
+        """That of the least square round each quad, or 0 for a number that names no quad."""
         corners = self.over_quads(np.maximum, np.abs(self.places).max(axis=0))
         return np.where(self.places[0, : len(corners)] < self.outer, corners, 0)
 
@@ -111,6 +127,9 @@ class Posts:
         azimuth = azimuths(x, y, distance)
         return cls(x, y, distance, azimuth, radius, z, half[:, 2], thickness * eyes.z_scale)
 
+    def take(self, posts: Ints) -> Posts:
+        return Posts(*(getattr(self, field.name).take(posts, axis=1) for field in fields(self)))
+
     def top(self, places: Floats | float = 1) -> Floats:
         """The greatest z from each post's foot up to a place on it."""
         return self.z + np.maximum(places * self.rise, -self.rise) + self.thickness
@@ -120,10 +139,10 @@ class Posts:
         return self.thickness - self.z - np.minimum(places * self.rise, self.rise)
 
 
-def project(stage: Stage, eyes: Eyes, middles: Ints) -> tuple[Posts, Floats, Floats]:
+def project(stage: Stage, eyes: Eyes, middles: Ints) -> tuple[Posts, Floats, Posts, Floats]:
     """The stage's posts round the lattice's posts `middles` (cells, 2), thickened for the LODs.
 
-    Then the top of what is looked for at each, and the sheet's depth at each post of the rings.
+    Then the top of what is looked for at each, the rings' posts, and the sheet's depth at those.
     """
     lattice, rings = stage.lattice, stage.rings
     warped = _squares(stage, lattice.posts, middles)
@@ -137,12 +156,15 @@ def project(stage: Stage, eyes: Eyes, middles: Ints) -> tuple[Posts, Floats, Flo
         np.maximum(error, stage.tolerance, out=error)
     posts = Posts.of(warped, warped[:, 6] + error, eyes)
 
-    crests = _squares(stage, lattice.crests, middles)
-    depths = np.stack([posts.depth(crests[:, axis]) for axis in range(2)], axis=1)
+    on_rings = posts.take(rings.posts)
+    columns = lattice.exact.shape[1]
+    at = ((middles + lattice.margin) @ [1, columns])[:, None]
+    at = at + [1, columns] @ stage.places[:, rings.posts]
+    depth = on_rings.depth(lattice.crests.take(at + rings.side % 2 * lattice.exact.size))
     if lattice.has_exact:
-        depths -= _squares(stage, lattice.exact[None], middles) * (error * eyes.z_scale)[:, None]
-    on_rings = rings.posts + rings.side % 2 * stage.width**2
-    return posts, posts.top(warped[:, 7]), depths.reshape(len(middles), -1).take(on_rings, axis=1)
+        error = error.take(rings.posts, axis=1) if stage.growth else error
+        depth -= lattice.exact.take(at) * error * eyes.z_scale
+    return posts, posts.top(warped[:, 7]), on_rings, depth
 
 
 def open_quads(stage: Stage, middles: Ints) -> Bools:

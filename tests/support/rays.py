@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from curved_world_addon.formats.pvs import read_pvs, write_pvs
+from curved_world_addon.parallel import no_progress
 from curved_world_addon.settings import Settings
 from curved_world_addon.terrain.chunking import mesh_terrain, plan_layout
 from curved_world_addon.visibility.baking import bake_pvs
@@ -58,14 +59,16 @@ class Drawn:
 class BakedLevel:
     """A terrain, meshed and baked under a warp, with its PVS read back from `path`."""
 
-    def __init__(self, terrain, stack, path, **settings):
+    def __init__(
+        self, terrain, stack, path, relief=None, boxes=None, progress=no_progress, **settings
+    ):
         self.terrain, self.stack, self.settings = terrain, stack, Settings(**settings)
         self.layout = plan_layout(terrain.grid, self.settings)
         self.chunks = mesh_terrain(terrain, stack, self.layout)
-        wall, cpu = time.perf_counter(), time.process_time()
-        self.baked = bake_pvs(Relief.of(terrain), stack, self.layout, self.settings)
+        relief, start = relief or Relief.of(terrain), time.process_time()
+        self.baked = bake_pvs(relief, stack, self.layout, self.settings, progress, boxes)
         path.write_bytes(write_pvs(self.baked))
-        self.wall_and_cpu_seconds = time.perf_counter() - wall, time.process_time() - cpu
+        self.cpu_seconds = time.process_time() - start
         self.pvs = read_pvs(path, terrain, stack)
 
     def coarsest_lods(self, eye):
@@ -97,6 +100,18 @@ class BakedLevel:
         heights[low_eyes] = rng.uniform(2 * self.settings.tolerance, heights[low_eyes])
         return self.terrain.grid.points(cells, self.terrain.surface(cells) + heights)
 
+    def cameras_of(self, eyes, rng):
+        """For each logic eye, a camera as far to its side and as high as the settings allow."""
+        turns, grid = rng.uniform(0, 2 * np.pi, len(eyes)), self.terrain.grid
+        aside = self.settings.camera_reach * np.stack([np.cos(turns), np.sin(turns)], axis=1)
+        cells = grid.to_cells(eyes[:, :2] + aside).clip(0, grid.cells)
+        own = self.terrain.surface(cells) + self.settings.eye_height
+        return grid.points(cells, np.maximum(eyes[:, 2], own))
+
+    def hidden_boxes(self, view_cell):
+        column, row = view_cell
+        return np.unpackbits(self.baked.hidden_boxes[row, column], bitorder="little") > 0
+
     def judge(self, rng, cells=6, eyes=6, points=10_000, view_cells=None):
         """(wrong culls, culled, hidden): counts of rays from eyes in some view cells."""
         counts = np.zeros(3, int)
@@ -104,11 +119,12 @@ class BakedLevel:
             view_cells = rng.integers(self.pvs.view.counts, size=(cells, 2))
         for number, view_cell in enumerate(view_cells):
             chosen = self.eyes_in(view_cell, rng, eyes)
-            levels = np.min([self.coarsest_lods(eye) for eye in chosen], axis=0)
+            cameras = self.cameras_of(chosen, rng) if self.settings.camera_reach else chosen
+            levels = np.min([self.coarsest_lods(camera) for camera in cameras], axis=0)
             drawn = self.draw(rng.integers(levels + 1) if number % 2 else levels)
             logic, warped = drawn.points(rng, points)
-            for eye in chosen:
+            for eye, camera in zip(chosen, cameras, strict=True):
                 culled = ~self.pvs.is_visible(eye, logic)
-                seen = drawn.scene.sees(self.stack.warp(eye), warped)
+                seen = drawn.scene.sees(self.stack.warp(camera), warped)
                 counts += (culled & seen).sum(), culled.sum(), (~seen).sum()
         return tuple(counts)

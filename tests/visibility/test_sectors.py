@@ -41,8 +41,8 @@ def test_run_minima_never_exceed_a_plain_minimum():
     spans, touched = random_sectors(rng, (5, 400))
     layers = rng.integers(3, size=(5, 400), dtype=np.int32)
     table = sectors.run_minima(circles, 3)
-    found = np.minimum(*(table.take(slot) for slot in sectors.run_slots(table, layers, spans)))
+    found = sectors.lowest_in(table, layers, np.arange(5)[:, None], spans)
     exact = np.where(touched, circles[layers, np.arange(5)[:, None]], np.inf).min(axis=-1)
-    is_short = touched.sum(axis=-1) < 16
+    is_short = touched.sum(axis=-1) < 32
     assert (found <= exact).all()
     assert np.array_equal(found[is_short], exact[is_short])
