@@ -11,6 +11,7 @@ from curved_world_addon.terrain.chunking import mesh_terrain, plan_layout
 from curved_world_addon.terrain.fitting import fit_zone
 from curved_world_addon.terrain.freeform.chunking import mesh_freeform
 from curved_world_addon.terrain.freeform.source import join
+from curved_world_addon.terrain.heightfield import cells_touching, samples_touching
 from curved_world_addon.visibility.solids.reliefs import relief_of
 
 from .props import at, cube
@@ -127,7 +128,8 @@ class Judged:
 
     def __init__(self, folder, source, **settings):
         settings = {"chunk_size": 32, "lod_count": 3, "lod_distance": 30, "view_cell": 8} | settings
-        api.build(api.Level((source,)), folder, only=["pvs"], far_triangles=0, **settings)
+        self._source, self._settings = source, settings | {"far_triangles": 0}
+        api.build(api.Level((source,)), folder, only=["pvs"], **self._settings)
         self.zone = api.open_world(folder).zones[0]
         self.stack, self.pvs, self.layout = self.zone.stack, self.zone.pvs, self.zone.layout
         self._batches = self.zone.props.read_batches() if self.zone.props else []
@@ -202,6 +204,29 @@ class Judged:
                 name: counts[name] + int(n.sum()) for name, n in zip(counts, found, strict=True)
             }
         return counts
+
+    def breaches(self, rng, eyes, rays=1500):
+        """Of lines that go under the relief's sheet by more than the coarsest tolerance, and pass
+        no hole first: how many Embree finds clear up to there, and how many there are."""
+        relief = relief_for(self._source, **self._settings)
+        sheet, counts, slack = relief.solid, np.zeros(2, int), 1.5 * max(self.layout.tolerances)
+        size, shares = np.array(sheet.grid.cells), np.linspace(0, 1, 160)[:, None]
+        nudges = slack * np.array([[1, 1], [1, -1], [-1, 1], [-1, -1], [0, 0]])
+        for eye in (eye for eye in eyes if self.pvs.view_cell_at(eye) is not None):
+            start = self.stack.warp(eye)
+            line = start + shares * (rng.normal(size=(rays, 1, 3)) * [25, 25, 8])
+            logic = self.stack.unwarp(line, eye)
+            cells = sheet.grid.to_cells(logic[..., :2])
+            column, row = sheet.cell_of(cells)
+            is_lost = ((cells < 0) | (cells > size)).any(axis=-1)
+            is_lost |= cells_touching(samples_touching(sheet.holes))[row, column]
+            under = logic[..., 2] < sheet.surface(cells.clip(0, size))
+            under &= ~np.logical_or.accumulate(is_lost, axis=1)
+            near = (cells[under][:, None] + nudges).clip(0, size)
+            under[under] = logic[under][:, 2] < sheet.surface(near).min(axis=1) - slack
+            ends = line[np.arange(rays), under.argmax(axis=1)][under.any(axis=1)]
+            counts += self.draw(start, rng)[-1].sees(start, ends, 0).sum(), len(ends)
+        return tuple(counts.tolist())
 
 
 def _normals(faces):

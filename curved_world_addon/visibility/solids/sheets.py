@@ -114,16 +114,14 @@ def _survey_band(faces: _Faces, touches: Touches, found: Floats) -> tuple[Ranges
     """Fills `found` (6, the band's cells), and gives the floors and the insides of blocks."""
     bottom, top, cap, is_open, low, high = found
     cells, start = touches.cells, touches.band.start
-    bodies, kinds, level, roles, encloses = (
-        column[touches.faces]
-        for column in (faces.bodies, faces.kinds, faces.level, faces.roles, faces.encloses)
-    )
+    bodies, kinds = faces.bodies[touches.faces], faces.kinds[touches.faces]
+    roles, level = faces.roles[touches.faces], faces.level[touches.faces]
     is_drawn = roles <= _CLEAR
     low[:] = touches.extreme(np.minimum, touches.low, is_drawn)
     high[:] = touches.extreme(np.maximum, touches.high, is_drawn)
 
     # A cell's base is the main body's lowest solid, or where that body is absent, any other's.
-    inside, owners = touches.solid(faces.bodies, encloses)
+    inside, owners = touches.solid(faces.bodies, faces.encloses[touches.faces])
     has_main = np.bincount(cells[bodies == faces.main], minlength=len(top)) > 0
     rows = np.flatnonzero((owners == faces.main) | ~has_main[inside.keys])
     rows = rows[np.lexsort((inside.high[rows], inside.low[rows], inside.keys[rows]))]
