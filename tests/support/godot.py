@@ -1,14 +1,15 @@
-"""Runs jobs in the real Godot, through probe.gd."""
+"""Runs scripts in the real Godot, in a project with the runtime installed."""
 
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
 import numpy as np
 
-from curved_world_addon import runtimes
+from curved_world_addon.runtimes import install_godot
 
-PROBE = Path(__file__).with_name("probe.gd")
+CHECKS = Path(__file__).with_name("checks.gd")
 
 
 def to_godot(points):
@@ -19,22 +20,37 @@ def from_godot(points):
     return np.asarray(points)[..., [0, 2, 1]] * (1, -1, 1)
 
 
-def run_probe(command, project, jobs):
-    """The result of each named job. `command` starts Godot, and `project` is a scratch folder."""
-    if not (project / "project.godot").exists():
-        settings = Path(runtimes.__file__).parent / "godot" / "project.godot"
-        (project / "project.godot").write_bytes(settings.read_bytes())
-    (project / "probe.gd").write_bytes(PROBE.read_bytes())
-    (project / "jobs.json").write_text(json.dumps(jobs, default=np.ndarray.tolist))
-    arguments = ["--audio-driver", "Dummy", "--path", project, "--script", "res://probe.gd"]
-    # The limit on frames ends a run whose script has failed.
-    arguments += ["--quit-after", str(100 + 20 * len(jobs))]
-    done = subprocess.run([*command, *arguments], capture_output=True, text=True, timeout=300)
-    assert "SCRIPT ERROR" not in done.stderr, done.stderr
-    assert "SHADER ERROR" not in done.stderr, done.stderr
+def run_godot(command, project, *arguments, timeout=240):
+    """Its output. `command` is [godot, "--headless"], or [*xvfb, godot] to draw."""
+    options = ["--audio-driver", "Dummy", "--path", project, *arguments]
+    done = subprocess.run([*command, *options], capture_output=True, text=True, timeout=timeout)
+    for fault in ("SCRIPT ERROR", "SHADER ERROR", "leaked"):
+        assert fault not in done.stderr, done.stderr
     assert done.returncode == 0, done.stderr
-    return json.loads((project / "results.json").read_text(encoding="utf-8"))
+    return done.stdout + done.stderr
+
+
+def run_checks(command, project, script, **given):
+    """What `run()` returns in `script`, which extends "res://checks.gd".
+
+    The runtime is installed for the export `project`/world. The script finds `given` in `given`.
+    """
+    install_godot(project, project / "world")
+    for source in (CHECKS, script):
+        shutil.copyfile(source, project / source.name)
+    (project / "given.json").write_text(json.dumps(given, default=np.ndarray.tolist))
+    results = project / "results.json"
+    results.unlink(missing_ok=True)
+    output = run_godot(command, project, "--resolution", "320x240", "--script", script.name)
+    assert results.exists(), output
+    return json.loads(results.read_bytes())
 
 
 def unpacked(hexadecimal, dtype, *shape):
+    """An array from `packed` in checks.gd."""
     return np.frombuffer(bytes.fromhex(hexadecimal), dtype).reshape(shape)
+
+
+def picture(frame):
+    """(rows, columns, 3) bytes, top row first, from `frame` in checks.gd."""
+    return unpacked(frame["pixels"], np.uint8, frame["rows"], frame["columns"], 3)

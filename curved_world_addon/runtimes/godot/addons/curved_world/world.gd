@@ -1,133 +1,117 @@
+@tool
+class_name CurvedWorld
 extends Node3D
-## Draws an export of Curved World Builder, bent, with each chunk at the LOD that its distance from
-## the current camera allows.
+## Streams and draws an export of Curved World Builder. Keep it at the origin, unturned.
+##
+## Bodies live in logic space, where the level is flat. What is drawn is warped.
 
 ## A file was refused. Nothing is drawn after this.
 signal failed(message: String)
+## The zones exist. Their content follows over the next frames.
+signal opened
 
-const Chunk := preload("chunk.gd")
-const ChunkFile := preload("chunk_file.gd")
-## What this reads of world.json. A list of one stands for a list of any length.
-const POINT := [0.0, 0.0, 0.0]
-const ZONE := {
-	"name": "",
-	"kernels": [{}],
-	"terrain": "",
-	"grid": {"cells": [0.0, 0.0], "spacing": [0.0, 0.0], "origin": [0.0, 0.0], "heading": 0.0},
-	"chunk_cells": 0.0,
-	"height_step": 0.0,
-	"lods": [{"distance": 0.0}],
-	"chunks": [CHUNK],
-}
-const CHUNK := {
-	"index": [0.0, 0.0],
-	"file": "",
-	"checksum": 0.0,
-	"triangles": [0.0],
-	"logic_bounds": [POINT, POINT],
-	"warped_bounds": [POINT, POINT],
-}
+const Jobs := preload("jobs.gd")
+const Manifest := preload("formats/manifest.gd")
+const Warp := preload("warp/warp.gd")
+const Zone := preload("zone.gd")
+## The scripts of a zone's layers, in the order in which they update.
+const LAYERS := {}
+const GROUP := &"curved_worlds"
+const STEP_MICROSECONDS := 1500
 
-## The folder with the shaders that were printed for the export, and its place.
+## The export.
+@export_dir var folder := "res://world"
+## The warps that were printed for it.
 @export_dir var printed := "res://addons/curved_world/printed"
-## Whether the ground has an underside, for a camera that can leave the level.
-@export var two_sided := false
+## The body that the world streams round. Without one it streams round the camera.
+@export var player: Node3D
+## Chunks along the square that is drawn in detail, or 0 for the export's near window.
+@export_range(0, 64) var window := 0
 
-var chunks: Array[Chunk] = []
+var zones: Array[Zone] = []
+var jobs := Jobs.new()
 ## Why the export was refused, if it was.
 var error := ""
 
 
+func _enter_tree() -> void:
+	add_to_group(GROUP)
+
+
 func _ready() -> void:
-	var problem := _load()
-	if problem:
-		_fail(problem)
+	open()
+
+
+func _exit_tree() -> void:
+	jobs.stop()
 
 
 func _process(_delta: float) -> void:
+	_update_zones()
+	jobs.poll(STEP_MICROSECONDS)
+
+
+## Reads the export afresh.
+func open() -> void:
+	_close()
+	error = ""
+	var manifest := Manifest.new(folder)
+	if manifest.error:
+		return fail(manifest.error)
+	for record: Dictionary in manifest.zones:
+		var zone := Zone.new()
+		var warp := Warp.new(printed, zones.size(), record)
+		if warp.error:
+			zone.free()
+			return fail(warp.error)
+		zone.name = record.name if record.name else "Zone"
+		zone.open(self, record, warp)
+		zones.append(zone)
+		add_child(zone)
+		for layer_name: StringName in LAYERS:
+			zone.add_layer(layer_name, LAYERS[layer_name].new())
+	opened.emit()
+
+
+## Blocks until all round the player is there: for the first frame, or after a teleport.
+func load_now() -> void:
+	_update_zones()
+	while not jobs.is_idle():
+		jobs.finish()
+		_update_zones()
+
+
+## The zone whose map holds a logic point, or else is nearest it.
+func zone_at(logic: Vector3) -> Zone:
+	var nearest: Zone
+	var least := INF
+	for zone in zones:
+		var at := zone.grid.to_cells(zone.grid.wrapped(logic))
+		var gap := ((at - at.clamp(Vector2.ZERO, zone.grid.cells)) * zone.grid.spacing).length()
+		if gap < least:
+			nearest = zone
+			least = gap
+	return nearest
+
+
+## Refuses the export. The first cause is kept.
+func fail(message: String) -> void:
+	if not error:
+		error = message
+		_close()
+		push_error(message)
+		failed.emit(message)
+
+
+func _update_zones() -> void:
 	var camera := get_viewport().get_camera_3d()
-	if camera:
-		show_lods_for(camera.global_position)
+	var eye := camera.global_position if camera else Vector3.ZERO
+	for zone: Zone in zones.duplicate():
+		zone.update(player.global_position if player else zone.warp.unwarp(eye, zone.focus), eye)
 
 
-func show_lods_for(global_eye: Vector3) -> void:
-	var eye := to_local(global_eye)
-	for chunk in chunks:
-		if not chunk.show_lod(chunk.lod_for(eye)):
-			_fail(chunk.file.error)
-			return
-
-
-func _load() -> String:
-	var index: Variant = _read_json(printed.path_join("index.json"))
-	if not _fits(index, {"world": "", "kernels": [[{}]]}):
-		return "%s has no printed shaders. Install the runtime again." % printed
-	var path: String = index.world.path_join("world.json")
-	if not FileAccess.file_exists(path):
-		return "%s is missing. Build the world again." % path
-	var manifest: Variant = _read_json(path)
-	if not _fits(manifest, {"format": "", "version": 0.0}) or manifest.format != "curved-world":
-		return ChunkFile.damaged(path, "it is not the JSON of a curved world")
-	if manifest.version > ChunkFile.VERSION:
-		return ChunkFile.too_new(path, manifest.version)
-	if not _fits(manifest.get("zones"), [ZONE]):
-		return ChunkFile.damaged(path, "a value is missing or of the wrong kind")
-	if manifest.zones.map(func(zone: Dictionary) -> Array: return zone.kernels) != index.kernels:
-		return "%s has other kernels than its shaders. Install the runtime again." % path
-	var shader_name := "zone_%d_two_sided.gdshader" if two_sided else "zone_%d.gdshader"
-	for number: int in manifest.zones.size():
-		var shader: Shader = load(printed.path_join(shader_name % number))
-		var problem := _add_zone(index.world, manifest.zones[number], shader)
-		if problem:
-			return problem
-	return ""
-
-
-func _add_zone(folder: String, zone: Dictionary, shader: Shader) -> String:
-	var node := Node3D.new()
-	node.name = zone.name if zone.name else "Zone"
-	add_child(node)
-	var material := ShaderMaterial.new()
-	material.shader = shader
-	var heights := Vector2(INF, -INF)
-	for record: Dictionary in zone.chunks:
-		if zone.terrain != "heightfield" or record.triangles.is_empty():
-			return "%s is not a heightfield with meshes, which is all that this draws." % zone.name
-		if record.file.is_absolute_path() or ".." in record.file.replace("\\", "/").split("/"):
-			return ChunkFile.damaged(folder, "%s is outside it" % record.file)
-		var chunk := Chunk.new(folder, zone, record)
-		chunk.material_override = material
-		node.add_child(chunk)
-		chunks.append(chunk)
-		if chunk.file.error:
-			return chunk.file.error
-		var bounds := Chunk.to_aabb(record.logic_bounds)
-		heights = Vector2(minf(heights.x, bounds.position.y), maxf(heights.y, bounds.end.y))
-	material.set_shader_parameter("height_range", heights)
-	material.set_shader_parameter("grid_size", zone.grid.spacing[0] * 32.0)
-	return ""
-
-
-func _fail(message: String) -> void:
-	error = message
-	chunks = []
-	hide()
-	push_error(message)
-	failed.emit(message)
-
-
-static func _read_json(path: String) -> Variant:
-	var json := JSON.new()
-	return json.data if json.parse(FileAccess.get_file_as_string(path)) == OK else null
-
-
-## Whether JSON data has at least the keys of [param shape], with values of the same types.
-static func _fits(value: Variant, shape: Variant) -> bool:
-	if typeof(value) != typeof(shape):
-		return false
-	if shape is Dictionary:
-		return shape.keys().all(func(key: String) -> bool: return _fits(value.get(key), shape[key]))
-	if shape is Array:
-		var has_size: bool = shape.size() in [1, value.size()]
-		return has_size and value.all(func(item: Variant) -> bool: return _fits(item, shape[0]))
-	return true
+func _close() -> void:
+	jobs.stop()
+	for zone in zones:
+		zone.queue_free()
+	zones = []
