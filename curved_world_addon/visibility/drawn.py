@@ -82,7 +82,9 @@ class Drawing:
         # Most end near their start, which spares the parts farther off. Props are the dearest.
         nearest = np.full(len(self.bounds), np.inf)
         for start in starts:
-            np.minimum(nearest, np.linalg.norm(self.bounds.mean(axis=1) - start, axis=1), nearest)
+            np.minimum(
+                nearest, np.linalg.norm(self.bounds.mean(axis=1) - start, axis=1), out=nearest
+            )
         for part in np.lexsort([nearest, self.kinds == PROPS]):
             rows = np.flatnonzero(alive & shown[owners, part])
             rows = rows[segments.meet(rows, *self.bounds[part, :, :, None, None])[:, 0]]
