@@ -1,13 +1,16 @@
 """The PVS against Embree: speed, wrong culls, the share of hidden nodes found, and size.
 
-python tests/benchmarks/bench_pvs.py TERRAIN.r16 [STACK...]
+python tests/benchmarks/bench_pvs.py HEIGHTMAP... [--stacks NAME...]
+
+Only blocks of view cells round those that Embree samples are baked. Time and size are scaled to the
+whole map, with the work that all view cells share counted once.
 """
 
 import argparse
-import math
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +20,15 @@ sys.path[:0] = [str(Path(__file__).parents[2]), str(Path(__file__).parents[1])]
 from support.rays import BakedLevel  # noqa: E402
 from support.stacks import STACK_NAMES, named_stacks  # noqa: E402
 
-from curved_world_addon.terrain.heightfield import Heightfield  # noqa: E402
+from curved_world_addon.formats.heightmap import read_heightmap  # noqa: E402
+from curved_world_addon.formats.pvs import write_pvs  # noqa: E402
+from curved_world_addon.settings import Settings  # noqa: E402
+from curved_world_addon.visibility.windows import plan_view_cells  # noqa: E402
 
 PEER_RAYS = 64
+BLOCK = 4  # view cells along the side of a baked block
+#: What the files that it knows do not say about themselves.
+READ_AS = {"canyon_terrarium.png": {"spacing": 30, "encoding": "terrarium"}}
 
 
 def window_nodes(level, view_cell):
@@ -45,13 +54,12 @@ def cast(level, scene, view_cell, corners, sides, rng):
     return seen.reshape(-1, PEER_RAYS).any(axis=1), time.process_time() - start
 
 
-def measure(level, cells, rounds):
+def measure(level, view_cells, rounds, rng):
     """Seconds a view cell for the peer, and counts of (wrong, culled, hidden) nodes."""
-    rng = np.random.default_rng(0)
     scene = level.draw([0] * len(level.chunks)).scene
     scene.sees(np.zeros(3), np.ones((1, 3)))  # builds the tree, which is not timed
     seconds, counts = [], np.zeros(3, int)
-    for view_cell in rng.integers(level.pvs.view.counts, size=(cells, 2)):
+    for view_cell in view_cells:
         corners, sides, culled = window_nodes(level, view_cell)
         seen, taken = cast(level, scene, view_cell, corners, sides, rng)
         seconds.append(taken)
@@ -61,29 +69,54 @@ def measure(level, cells, rounds):
     return np.mean(seconds), counts
 
 
+def compare(terrain, stack, cells, rounds):
+    """One line of results."""
+    rng = np.random.default_rng(0)
+    view = plan_view_cells(terrain, stack, Settings(), 0.01)
+    view_cells = rng.integers(view.counts, size=(cells, 2))
+    blocks = (view_cells // BLOCK * BLOCK)[:, None] + list(np.ndindex(BLOCK, BLOCK))
+    only = np.minimum(blocks.reshape(-1, 2), np.subtract(view.counts, 1))
+    ticks = []
+
+    def progress(share):
+        ticks.append((share, time.process_time()))
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "bench.pvs"
+        level = BakedLevel(terrain, stack, path, only=only, progress=progress, threads=1)
+        peer, (wrong, culled, hidden) = measure(level, view_cells, rounds, rng)
+        size = path.stat().st_size
+    baked = level.baked.baked
+    empty = len(write_pvs(replace(level.baked, records=level.baked.records * 0)))
+    size = (size - empty) / baked.sum() + empty / baked.size
+
+    # Batches are alike, but the first includes shared work and the last may be short.
+    sweeps = np.diff([seconds for share, seconds in ticks if share > 0.05])[:-1]
+    batch = sweeps.mean() * (len(sweeps) + 2) / baked.sum() if len(sweeps) else None
+    each = batch or level.cpu_seconds / baked.sum()
+    ours = (level.cpu_seconds + each * (~baked).sum()) / baked.size
+    return (
+        f"CPU a cell {ours * 1e3:.2f} ms, Embree {peer * 1e3:.0f} ms, {peer / ours:.0f}×; "
+        f"{wrong} wrong; found {culled / max(hidden, 1):.1%} of {hidden:,} hidden; "
+        f"{size:.0f} bytes a cell"
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("terrain", type=Path, help="a square .r16 file, one step a centimetre")
-    parser.add_argument("stacks", nargs="*", default=STACK_NAMES[:7])
-    parser.add_argument("--cells", type=int, default=24, help="view cells that Embree samples")
+    parser.add_argument("heightmaps", nargs="+", type=Path, help="an .r16 has steps of 1 cm")
+    parser.add_argument("--stacks", nargs="+", default=STACK_NAMES[:7], choices=STACK_NAMES)
+    parser.add_argument("--cells", type=int, default=10, help="view cells that Embree samples")
     parser.add_argument("--rounds", type=int, default=8, help="of 64 more rays to each unseen node")
     args = parser.parse_args()
-    samples = np.fromfile(args.terrain, "<u2")
-    side = math.isqrt(len(samples))
-    terrain = Heightfield.from_samples(samples.reshape(side, side)[::-1] / 100)
-    stacks = named_stacks((side // 2, side // 2, round(terrain.heights.mean())), side - 1)
-    for name in args.stacks:
-        with tempfile.TemporaryDirectory() as folder:
-            level = BakedLevel(terrain, stacks[name], Path(folder) / "bench.pvs")
-            wall, cpu = level.wall_and_cpu_seconds
-            peer, (wrong, culled, hidden) = measure(level, args.cells, args.rounds)
-        ours = cpu / math.prod(level.pvs.view.counts)
-        print(
-            f"{name:16} {wall:5.1f} s; CPU a cell {ours * 1e3:.2f} ms, Embree {peer * 1e3:.0f} ms, "
-            f"{peer / ours:.0f}×; {wrong} wrong; found {culled / hidden:.1%} of {hidden:,} hidden; "
-            f"{level.pvs.summary()['bytes_per_cell']:.0f} bytes a cell",
-            flush=True,
-        )
+    for path in args.heightmaps:
+        options = {"height_range": (0, 655.35)} if path.suffix == ".r16" else {}
+        terrain, _ = read_heightmap(path, Settings(**READ_AS.get(path.name, options)))
+        middle = terrain.grid.to_logic(np.divide(terrain.grid.cells, 2))
+        stacks = named_stacks((*middle, round(terrain.heights.mean())), max(terrain.grid.size))
+        for name in args.stacks:
+            result = compare(terrain, stacks[name], args.cells, args.rounds)
+            print(f"{path.stem:17}{name:15}{result}", flush=True)
 
 
 if __name__ == "__main__":

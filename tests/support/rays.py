@@ -1,7 +1,7 @@
 """Embree as the judge of what is in sight, among the LODs as an engine may draw them."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -12,6 +12,7 @@ from curved_world_addon.settings import Settings
 from curved_world_addon.terrain.chunking import mesh_terrain, plan_layout
 from curved_world_addon.visibility.baking import bake_pvs
 from curved_world_addon.visibility.relief import Relief
+from curved_world_addon.visibility.windows import plan_view_cells
 
 
 class RayScene:
@@ -60,12 +61,28 @@ class BakedLevel:
     """A terrain, meshed and baked under a warp, with its PVS read back from `path`."""
 
     def __init__(
-        self, terrain, stack, path, relief=None, boxes=None, progress=no_progress, **settings
+        self,
+        terrain,
+        stack,
+        path,
+        relief=None,
+        boxes=None,
+        only=None,
+        progress=no_progress,
+        **settings,
     ):
+        """`only` lists the view cells to bake, or says how many to pick at random."""
         self.terrain, self.stack, self.settings = terrain, stack, Settings(**settings)
         self.layout = plan_layout(terrain.grid, self.settings)
         self.chunks = mesh_terrain(terrain, stack, self.layout)
-        relief, start = relief or Relief.of(terrain), time.process_time()
+        relief = relief or Relief.of(terrain)
+        if only is not None:
+            counts = plan_view_cells(terrain, stack, self.settings, self.layout.height_step).counts
+            if isinstance(only, int):
+                only = np.random.default_rng(1).integers(counts, size=(only, 2))
+            relief = replace(relief, baked=np.zeros(counts[::-1], bool))
+            relief.baked[tuple(np.transpose(only)[::-1])] = True
+        self.view_cells, start = only, time.process_time()
         self.baked = bake_pvs(relief, stack, self.layout, self.settings, progress, boxes)
         path.write_bytes(write_pvs(self.baked))
         self.cpu_seconds = time.process_time() - start
@@ -112,12 +129,10 @@ class BakedLevel:
         column, row = view_cell
         return np.unpackbits(self.baked.hidden_boxes[row, column], bitorder="little") > 0
 
-    def judge(self, rng, cells=6, eyes=6, points=10_000, view_cells=None):
-        """(wrong culls, culled, hidden): counts of rays from eyes in some view cells."""
+    def judge(self, rng, eyes=6, points=10_000):
+        """(wrong culls, culled, hidden): counts of rays from eyes in the chosen view cells."""
         counts = np.zeros(3, int)
-        if view_cells is None:
-            view_cells = rng.integers(self.pvs.view.counts, size=(cells, 2))
-        for number, view_cell in enumerate(view_cells):
+        for number, view_cell in enumerate(self.view_cells):
             chosen = self.eyes_in(view_cell, rng, eyes)
             cameras = self.cameras_of(chosen, rng) if self.settings.camera_reach else chosen
             levels = np.min([self.coarsest_lods(camera) for camera in cameras], axis=0)

@@ -1,9 +1,12 @@
 """Terrains to test with."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+from curved_world_addon.terrain.heightfield import Heightfield
 
 SHARED = Path(__file__).parents[3] / "shared"
 
@@ -26,3 +29,13 @@ def hills(columns, rows=None, relief=20.0, wavelength=70.0, seed=0):
         along = (x * np.cos(bearing) + y * np.sin(bearing)) * 2**octave / wavelength
         heights += np.sin(2 * np.pi * along + phase) * 0.36**octave
     return heights * relief / np.ptp(heights)
+
+
+def looped(heights, wraps):
+    """Heights that meet themselves along the axes in `wraps`."""
+    for axis, wrapped in zip((1, 0), wraps, strict=True):
+        if wrapped:
+            ends = heights.take([-1], axis) - heights.take([0], axis)
+            ramp = np.expand_dims(np.linspace(0, 1, heights.shape[axis]), 1 - axis)
+            heights = (heights - ends * ramp).round(2)
+    return replace(Heightfield.from_samples(heights), wraps=wraps)

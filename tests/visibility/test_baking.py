@@ -1,12 +1,10 @@
 """Promise 4 for the PVS: Embree never sees what it culls, and it culls a good share."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from support.rays import BakedLevel
 from support.stacks import STACK_NAMES, named_stacks, random_stack
-from support.terrains import hills
+from support.terrains import hills, looped
 
 from curved_world_addon.errors import InputError
 from curved_world_addon.settings import Settings
@@ -21,10 +19,10 @@ FLAT = WarpStack()
 
 @pytest.fixture
 def bake(tmp_path, monkeypatch):
-    def baked(terrain, stack=FLAT, finely=False, **settings):
+    def baked(terrain, stack=FLAT, finely=False, only=6, **settings):
         monkeypatch.setattr(baking, "_MOST_CELLS_TESTED_FINELY", 10_000 * finely)
         settings = {"chunk_size": 32, "lod_distance": 32} | settings
-        return BakedLevel(terrain, stack, tmp_path / "level.pvs", **settings)
+        return BakedLevel(terrain, stack, tmp_path / "level.pvs", only=only, **settings)
 
     return baked
 
@@ -40,16 +38,6 @@ def walled(columns=161, rows=161):
     heights = np.zeros((rows, columns))
     heights[:, 70:91] = 30
     return heights
-
-
-def looped(heights, wraps):
-    """Heights that meet themselves along the axes in `wraps`."""
-    for axis, wrapped in zip((1, 0), wraps, strict=True):
-        if wrapped:
-            ends = heights.take([-1], axis) - heights.take([0], axis)
-            ramp = np.expand_dims(np.linspace(0, 1, heights.shape[axis]), 1 - axis)
-            heights = (heights - ends * ramp).round(2)
-    return replace(Heightfield.from_samples(heights), wraps=wraps)
 
 
 @pytest.mark.parametrize("name", STACK_NAMES)
@@ -86,6 +74,7 @@ def test_a_fence_that_coarse_lods_drop_hides_nothing(bake, lod_distance):
     heights = np.zeros((65, 129))
     heights[:, 60:69] = 1.4
     settings = {"eye_height": 0.25, "view_cell": 8, "lod_distance": lod_distance}
+    settings["only"] = [(1, 4)]
     level = bake(Heightfield.from_samples(heights), tolerance=0.1, lod_count=1, **settings)
     assert not level.pvs.is_visible([10, 32, 0.25], [[120, 32]])[0]
     level = bake(Heightfield.from_samples(heights), tolerance=0.8, **settings)
@@ -108,18 +97,19 @@ def test_no_wrong_cull_at_coarse_spacing(bake):
 def test_a_one_cell_hole_shows_what_is_behind_it(bake):
     heights, holes = walled(), np.zeros((160, 160), bool)
     eye, behind, aside = [20, 80.5, 3], [140, 80.5], [120, 10]
-    assert not bake(Heightfield.from_samples(heights)).pvs.is_visible(eye, [behind, aside]).any()
+    level = bake(Heightfield.from_samples(heights), only=[(1, 5)])
+    assert not level.pvs.is_visible(eye, [behind, aside]).any()
     holes[80, [69, 90]] = True
-    level = bake(Heightfield.from_samples(heights, holes=holes))
+    level = bake(Heightfield.from_samples(heights, holes=holes), only=[(1, 5), (3, 4), (8, 5)])
     assert level.draw([0] * 25).scene.sees(np.array(eye), np.array([[*behind, 0]]))[0]
     assert level.pvs.is_visible(eye, [behind, aside]).tolist() == [True, False]
-    assert_sound(level, 0.1, view_cells=[(1, 5), (3, 4), (8, 5)], eyes=24)
+    assert_sound(level, 0.1, eyes=24)
 
 
 def test_a_hidden_hole_costs_nothing(bake):
     holes = np.zeros((160, 160), bool)
     holes[80, 120] = True
-    level = bake(Heightfield.from_samples(walled(), holes=holes))
+    level = bake(Heightfield.from_samples(walled(), holes=holes), only=[(1, 5)])
     assert not level.pvs.is_visible([20, 80, 3], [[150, 80]])[0]
 
 
@@ -129,26 +119,29 @@ def test_a_planet_hides_level_ground_past_its_horizon(bake):
     y, x = np.mgrid[: side - 1, : side - 1] - 187.5
     holes = np.hypot(x, y) > np.pi * radius - 2
     terrain = Heightfield.from_samples(np.zeros((side, side)), origin=(-188, -188), holes=holes)
-    level = bake(terrain, WarpStack([Spherify(radius)]), eye_height=2, view_cell=8)
+    only = [(23, 23), *np.random.default_rng(1).integers(47, size=(12, 2))]
+    level = bake(terrain, WarpStack([Spherify(radius)]), only=only, eye_height=2, view_cell=8)
     along = np.arange(180.0)
     visible = level.pvs.is_visible([0, 0, 2], np.stack([along, along * 0], axis=1))
     assert visible[along <= radius * np.arccos(radius / (radius + 2))].all()
     assert not visible[along > 60].any()
-    assert_sound(level, 0.2, cells=16)
+    assert_sound(level, 0.2)
 
 
 def test_the_far_rim_shows_through_a_hollow_planet(bake):
     terrain = Heightfield.from_samples(hills(257, relief=20, wavelength=130))
-    level = bake(terrain, WarpStack([Spherify(88, (128, 128, 0))]), finely=True, view_cell=8)
     rim = [(x, y) for x in (5, 11, 14, 21) for y in (0, 31)]
-    assert_sound(level, 0.2, view_cells=rim, eyes=5, points=2000)
+    level = bake(terrain, WarpStack([Spherify(88, (128, 128, 0))]), True, rim, view_cell=8)
+    assert_sound(level, 0.2, eyes=5, points=2000)
 
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_closed_ring(bake, sign):
     terrain = looped(hills(97, 451, relief=24, wavelength=90), (False, True))
-    level = bake(terrain, WarpStack([Bend(sign * 450 / (2 * np.pi), (48, 225, 0))]), view_cell=8)
-    assert_sound(level, 0.05, view_cells=[(5, 0), (6, 56), (4, 55), (0, 1), (7, 30), (3, 12)])
+    stack = WarpStack([Bend(sign * 450 / (2 * np.pi), (48, 225, 0))])
+    only = [(6, 0), (6, 56), (4, 55), (0, 1), (7, 30), (3, 12)]
+    level = bake(terrain, stack, only=only, view_cell=8)
+    assert_sound(level, 0.05)
     eye = [48, 1, terrain.heights[1, 48] + 4]
     assert level.pvs.is_visible(eye, [[48, 226]])[0] == (sign < 0)
 
@@ -157,7 +150,7 @@ def test_a_wall_hides_ground_across_the_seam(bake):
     heights = np.zeros((1203, 129))
     heights[-40:-24] = 30
     terrain = looped(heights, (False, True))
-    level = bake(terrain, WarpStack([Bend(-1202 / (2 * np.pi), (64, 601, 0))]))
+    level = bake(terrain, WarpStack([Bend(-1202 / (2 * np.pi), (64, 601, 0))]), only=[(4, 0)])
     points = [[64, 1190], [64, 1146], [64, -56]]
     for eye in ([64, 10, 2], [64, 1212, 2]):
         assert level.pvs.is_visible(eye, points).tolist() == [True, False, False]
@@ -168,9 +161,9 @@ def test_a_wall_hides_ground_across_the_seam(bake):
 def test_a_closed_torus(bake, sign):
     terrain = looped(hills(203, 603, relief=14, wavelength=70), (True, True))
     stack = WarpStack([Torus(602 / (2 * np.pi), sign * 202 / (2 * np.pi), (101, 301, 0))])
-    level = bake(terrain, stack, view_cell=8, tolerance=0.2)
     corners = [(0, 0), (25, 75), (12, 0), (0, 40), (13, 30), (6, 74), (19, 9)]
-    assert_sound(level, 0.02 if sign > 0 else 0, view_cells=corners)
+    level = bake(terrain, stack, only=corners, view_cell=8, tolerance=0.2)
+    assert_sound(level, 0.02 if sign > 0 else 0)
 
 
 @pytest.mark.parametrize("radius", [55, -55])
@@ -183,7 +176,7 @@ def test_a_level_that_passes_through_itself(bake, radius):
 @pytest.mark.parametrize("shape", [(2, 2), (2, 9), (3, 70), (18, 5)])
 @pytest.mark.parametrize("stack", [FLAT, WarpStack([Bend(-40)])])
 def test_tiny_level_maps_are_wholly_visible(bake, shape, stack):
-    level = bake(Heightfield.from_samples(np.zeros(shape)), stack)
+    level = bake(Heightfield.from_samples(np.zeros(shape)), stack, only=None)
     assert not level.baked.records.any()
     assert level.pvs.is_visible([0, 0, 1], [[0, 0], [shape[1] - 1, shape[0] - 1]]).all()
 
@@ -191,7 +184,9 @@ def test_tiny_level_maps_are_wholly_visible(bake, shape, stack):
 def test_the_thread_count_does_not_change_the_sets(bake):
     terrain = Heightfield.from_samples(hills(161, relief=50))
     stack = WarpStack([Spherify(300, (80, 80, 0))])
-    one, many = (bake(terrain, stack, threads=threads).baked.records for threads in (1, 5))
+    one, many = (
+        bake(terrain, stack, only=None, threads=threads).baked.records for threads in (1, 5)
+    )
     assert one.any()
     assert np.array_equal(one, many)
 
