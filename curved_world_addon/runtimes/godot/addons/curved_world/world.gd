@@ -12,10 +12,13 @@ signal opened
 
 const Jobs := preload("jobs.gd")
 const Manifest := preload("formats/manifest.gd")
+const Map := preload("map.gd")
 const Warp := preload("warp/warp.gd")
 const Zone := preload("zone.gd")
 ## The scripts of a zone's layers, in the order in which they update.
-const LAYERS := {}
+const LAYERS := {
+	&"props": preload("props/props.gd"),
+}
 const GROUP := &"curved_worlds"
 const STEP_MICROSECONDS := 1500
 
@@ -23,6 +26,8 @@ const STEP_MICROSECONDS := 1500
 @export_dir var folder := "res://world"
 ## The warps that were printed for it.
 @export_dir var printed := "res://addons/curved_world/printed"
+## The game's own materials and scenes, in place of the export's.
+@export var map: Map
 ## The body that the world streams round. Without one it streams round the camera.
 @export var player: Node3D
 ## Chunks along the square that is drawn in detail, or 0 for the export's near window.
