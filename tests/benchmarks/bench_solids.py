@@ -58,7 +58,9 @@ def main():
     share("sculpt", zone_of(sculpt(96, 512)), **wide)
     planet = api.WarpStack([api.Spherify(600, (256, 256, 0))])
     share("sculpt on a planet", zone_of(sculpt(96, 512, 1), (), planet), **wide)
-    share("town", zone_of(flat[:513, :513], [strewn((20, 20, 20), 120, 512)]), **wide)
+    town = zone_of(flat[:257, :257], [strewn((20, 20, 20), 30, 256)])
+    for view_cell in (16, 4):
+        share(f"town, in view cells of {view_cell} m", town, view_cell=view_cell)
     cave = zone_of(ridge_with_cave(128, WINDING))
     share("ridge", zone_of(ridge_with_cave(128)), lambda feet: feet[:, 1] < 20)
     share("ridge with a cave", cave, lambda feet: feet[:, 1] < 20)

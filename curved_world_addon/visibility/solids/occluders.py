@@ -22,6 +22,7 @@ from .footing import CONTACT, Site
 #: Faces of all the instances that occlude. Past it, those that hide least for their faces do not.
 MOST_FACES = 2_000_000
 _MOST_MARGIN = 1.0  # metres: a prop whose place in logic space is vaguer does not occlude
+_MOST_DETAILS = 2  # of the warp's `detail_length`, from a standing prop's middle to its corners
 _LEAST_HEIGHT = 1.0  # metres
 _LEAST_CELLS = 2  # each way, since a sample rises only if all four cells round it are solid
 
@@ -50,7 +51,8 @@ def _candidates(site: Site, props: Props) -> Props:
     """The instances that are large, stay put, and are drawn for every eye."""
     settings, stack = site.settings, site.zone.stack
     may = np.array([p.occludes and p.static and bool(p.lods) and not p.merged for p in props.props])
-    sizes = 2 * logic_boxes(props, settings.threads)[1]
+    middles, halves = logic_boxes(props, settings.threads)
+    sizes = 2 * halves
     chosen = np.array([p.distance or settings.prop_distance or 0 for p in props.props])
     distances = draw_distances(sizes.max(axis=0), chosen[props.instances.props])
     is_large = sizes[:2].min(axis=0) >= _LEAST_CELLS * min(site.layout.grid.spacing)
@@ -63,7 +65,11 @@ def _candidates(site: Site, props: Props) -> Props:
         point = transformed(instances.matrices, prop.lods[0].used_positions[:1])
         farthest = site.farthest_eye(drawn(stack, prop.follow, point, instances.anchors)[:, 0])
         faces[own] = sum(len(lod.triangles) for lod in prop.lods)
-        worth[own] = (distances[rows[own]] >= farthest) * sizes[:, rows[own]].prod(axis=0)
+        counts = distances[rows[own]] >= farthest
+        if prop.follow != "deform":  # a backdrop that dwarfs the warp has no shape in logic space
+            reach = lengths(halves[:, rows[own]].T)
+            counts &= reach <= _MOST_DETAILS * stack.detail_near(middles[:, rows[own]].T, reach)
+        worth[own] = counts * sizes[:, rows[own]].prod(axis=0)
     order = np.argsort(-worth / faces, kind="stable")[: np.count_nonzero(worth)]
     kept = replace(props, instances=some[order[np.cumsum(faces[order]) <= MOST_FACES]])
     return trim_props(kept, logic_boxes(kept, settings.threads), stack)[0]

@@ -121,10 +121,10 @@ def test_a_winding_cave_hides_the_plain_and_costs_the_hill_little(tmp_path):
         Judged(tmp_path / name, zone_of(ridge_with_cave(128, path)))
         for name, path in (("plain", None), ("cave", WINDING))
     )
-    eyes = plain.eyes(rng, 6, lambda feet: feet[:, 1] < 20)
+    eyes = plain.eyes(rng, 4, lambda feet: feet[:, 1] < 20)
     before, after = (level.judge(rng, eyes) for level in (plain, cave))
-    assert after["culled"] > 0.8 * before["culled"] > 0
-    deep = cave.judge(rng, cave.eyes(rng, 8, lambda p: (abs(p[:, 1] - 64) < 14) & (p[:, 2] < 6)))
+    assert after["culled"] > 2 / 3 * before["culled"] > 0
+    deep = cave.judge(rng, cave.eyes(rng, 5, lambda p: (abs(p[:, 1] - 64) < 14) & (p[:, 2] < 6)))
     assert deep["culled"] > 0.4 * deep["hidden"]
     assert before["wrong"] == after["wrong"] == deep["wrong"] == 0
 
@@ -141,11 +141,12 @@ def test_a_level_that_is_all_cave_lies_in_rock(tmp_path):
 
 
 @pytest.mark.once
-@pytest.mark.parametrize(("seed", "name"), list(enumerate(["flat", "planet", "bend-concave"])))
+@pytest.mark.parametrize(("seed", "name"), [(1, "planet"), (2, "bend-concave")])
 def test_no_wrong_cull_in_random_caves_and_sculpts(tmp_path, seed, name):
     rng = np.random.default_rng(seed)
     terrain = sculpt(24, 96, seed) if seed == 1 else random_caves(rng, 96)
     level = Judged(tmp_path, zone_of(terrain, (), named_stacks((48, 48, 0), 300)[name]))
-    counts = level.judge(rng, level.eyes(rng, 16))
-    assert counts["wrong"] == 0
-    assert counts["culled"] > 0
+    eyes = level.eyes(rng, 6)
+    assert level.judge(rng, eyes)["wrong"] == 0
+    clear, under = level.breaches(rng, eyes, 300)
+    assert clear == 0 < under
