@@ -30,7 +30,8 @@ def test_a_sculpt_answers_to_the_public_names(tmp_path):
     misses = np.abs(zone.height_at(xy) - np.where(hit >= 0, 99 - distance, np.nan))
     assert (np.isnan(misses) == (hit < 0)).mean() > 0.995
     assert np.nanpercentile(misses, 95) < 0.15
-    assert zone.pvs.is_visible((5, 5, 5), np.c_[xy, xy[:, 0]]).all()
+    assert zone.pvs.is_visible((5, 5, 500), xy).all()
+    assert not zone.pvs.is_visible((5, 5, 5), xy).all()
     assert zone.colliders["warped"]["kind"] == zone.colliders["flat"]["kind"] == "mesh"
     assert "uv:map" in zone.chunks[0].lods[4].attributes
     assert "Terrain  mesh" in describe(summarise(api.open_world(tmp_path)))
