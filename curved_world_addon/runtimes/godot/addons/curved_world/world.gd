@@ -17,6 +17,7 @@ const Warp := preload("warp/warp.gd")
 const Zone := preload("zone.gd")
 ## The scripts of a zone's layers, in the order in which they update.
 const LAYERS := {
+	&"visibility": preload("visibility/visibility.gd"),
 	&"props": preload("props/props.gd"),
 }
 const GROUP := &"curved_worlds"
@@ -32,6 +33,8 @@ const STEP_MICROSECONDS := 1500
 @export var player: Node3D
 ## Chunks along the square that is drawn in detail, or 0 for the export's near window.
 @export_range(0, 64) var window := 0
+## Whether to skip what the export's PVS says that the camera cannot see.
+@export var use_pvs := true
 
 var zones: Array[Zone] = []
 var jobs := Jobs.new()
