@@ -13,6 +13,8 @@ var wraps: Array
 ## From (column, height, row) to logic space, and back.
 var to_logic: Transform3D
 var from_logic: Transform3D
+## From (column, height in steps, row) to logic space.
+var steps_to_logic: Transform3D
 
 
 func _init(zone: Dictionary) -> void:
@@ -26,6 +28,7 @@ func _init(zone: Dictionary) -> void:
 	var origin := Vector3(grid.origin[0], 0, -grid.origin[1])
 	to_logic = Transform3D(east * spacing.x, Vector3.UP, Vector3.UP.cross(east) * spacing.y, origin)
 	from_logic = to_logic.affine_inverse()
+	steps_to_logic = to_logic.scaled_local(Vector3(1, zone.height_step, 1))
 
 
 func to_cells(logic: Vector3) -> Vector2:

@@ -2,6 +2,7 @@
 extends Node3D
 ## One zone of a world: its record, its warp, and the layers that stream its content.
 
+const ChunkFile := preload("formats/chunk.gd")
 const Faults := preload("formats/faults.gd")
 const FileContainer := preload("formats/container.gd")
 const Grid := preload("grid.gd")
@@ -51,6 +52,16 @@ func update(logic_focus: Vector3, warped_eye: Vector3) -> void:
 		layer.update()
 
 
+## The logic height of the ground that collides under a logic point, or NAN if none is loaded.
+func height(logic: Vector3) -> float:
+	return layers.colliders.height(logic) if &"colliders" in layers else NAN
+
+
+## The same for the ground as it is drawn, at its present LOD.
+func drawn_height(logic: Vector3) -> float:
+	return height(logic)
+
+
 ## Where a record's "file" is. A path that leaves the export is one that no file has.
 func path_of(entry: Dictionary) -> String:
 	var file := str(entry.get("file"))
@@ -61,3 +72,8 @@ func path_of(entry: Dictionary) -> String:
 ## The binary file that a record names. Safe on any thread.
 func open_file(entry: Dictionary, magic: String) -> FileContainer:
 	return FileContainer.new(path_of(entry), magic, int(entry.get("checksum", 0)))
+
+
+## The file of one of [member chunks]. Safe on any thread.
+func open_chunk(index: Vector2i) -> ChunkFile:
+	return ChunkFile.new(open_file(chunks[index], ChunkFile.MAGIC), grid, index)
