@@ -129,7 +129,7 @@ class _Plan:
         return max(2 * node, 3 * self.view.size // 2) + node // 2 + math.ceil(2 * self.aside.max())
 
     def fineness(self, window: Window) -> int:
-        """Quads along the side of a node. Two find a fifth more than one, in thrice the time."""
+        """Quads along the side of a node. Two find a quarter more than one, in thrice the time."""
         if math.prod(self.view.counts) <= _MOST_CELLS_TESTED_FINELY:
             return 2
         # Nearer, the view cell's own width matters more. Farther, there are few nodes.

@@ -148,9 +148,10 @@ class Horizon:
         hidden = targets.slope < lowest_in(self._table, passed, self._cells, targets.sectors)
         middle = targets.sectors.middle_bins()
         rings = self._highest.take((passed * self._count + self._cells) * BINS + middle)
+        # Most fail even from the origin, in one bin.
         layer, _, row, _ = (stride // self._singles.itemsize for stride in self._singles.strides)
-        middle += rings.astype(np.int32) * layer + self._cells * row
-        doubtful = np.flatnonzero((targets.slope < self._singles.take(middle)) & ~hidden)
+        slots = rings.astype(np.int32) * layer + self._cells * row + middle
+        doubtful = np.flatnonzero((targets.slope < self._singles.take(slots)) & ~hidden)
         cells = doubtful // hidden.shape[1]
         hidden.put(doubtful, self._is_under(targets, doubtful, cells, rings.take(doubtful)))
         return hidden

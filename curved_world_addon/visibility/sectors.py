@@ -132,5 +132,5 @@ def lowest_in(table: Floats, layers: Ints, rows: Ints, sectors: Sectors) -> Floa
     is_long = count >= 1 << _RUNS
     first[is_long], count[is_long] = width - 1, 1 << (_RUNS - 1)
     power = _LOG2.take(count)
-    first += ((layers * _RUNS + power) * row_count + rows) * width
+    first = first + ((layers * _RUNS + power) * row_count + rows) * width
     return np.minimum(table.take(first), table.take(first + count - (1 << power)))

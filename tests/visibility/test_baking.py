@@ -182,8 +182,8 @@ def test_tiny_level_maps_are_wholly_visible(bake, shape, stack):
 
 
 def test_the_thread_count_does_not_change_the_sets(bake):
-    terrain = Heightfield.from_samples(hills(161, relief=50))
-    stack = WarpStack([Spherify(300, (80, 80, 0))])
+    terrain = Heightfield.from_samples(hills(161, 113, relief=50))
+    stack = WarpStack([Spherify(-300, (80, 56, 0))])
     one, many = (
         bake(terrain, stack, only=None, threads=threads).baked.records for threads in (1, 5)
     )

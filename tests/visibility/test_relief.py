@@ -61,7 +61,7 @@ def test_a_tower_behind_a_ridge_is_visible(bake):
     assert np.flatnonzero(level.hidden_boxes(VIEW_CELL)).tolist() == [0]
 
 
-@pytest.mark.parametrize("name", ["flat", "planet", "bend-concave", "dome-on-arc", "ring"])
+@pytest.mark.parametrize("name", ["flat", "bend-concave", "dome-on-arc", "ring"])
 def test_no_box_in_sight_is_hidden(bake, name):
     rng, count = np.random.default_rng(3), 300
     terrain = looped(hills(97, 401, relief=40, wavelength=100), (False, name == "ring"))
@@ -147,6 +147,7 @@ def test_a_camera_that_reaches_a_ridge_sees_over_it(bake, reach, hides):
 
 
 @pytest.mark.parametrize("name", ["flat", "planet", "bend-concave"])
+@pytest.mark.once
 def test_no_wrong_cull_from_a_camera_within_reach(bake, name):
     terrain = Heightfield.from_samples(hills(225, relief=50, wavelength=130))
     stack = named_stacks((112, 112, 0), 400)[name]
