@@ -3,17 +3,23 @@
 Arithmetic on an `Expr` records a graph, and arithmetic on plain numbers is folded at once. So a
 kernel traced with fixed parameters leaves only the terms that it needs. `Program` flattens the
 graph into steps, and a back end is no more than a meaning for each operation in `OPERATIONS`.
+
+A few NumPy functions record themselves too, so that the inverses and the interval bounds, which are
+written for arrays, can be printed. Those may also use `floor` and `atan2`, which kernels may not.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 T = TypeVar("T")
+#: Stands for infinity, and is finite in float32.
+ENDLESS = 1e30
 
 
 def _less(a: Any, b: Any) -> Any:
@@ -63,6 +69,12 @@ class Expr:
     def __neg__(self) -> Scalar:
         return apply("mul", self, -1.0)
 
+    def __array_ufunc__(self, ufunc: np.ufunc, _method: str, *arguments: Scalar) -> Scalar:
+        return _RECORDERS[ufunc](*arguments)
+
+    def __array_function__(self, function: Any, _types: Any, arguments: Any, _named: Any) -> Scalar:
+        return _RECORDERS[function](*arguments)
+
     __radd__ = __add__
     __rmul__ = __mul__
 
@@ -108,6 +120,33 @@ def maximum(a: Scalar, b: Scalar) -> Scalar:
 
 def less(a: Scalar, b: Scalar) -> Scalar:
     return apply("less", a, b)
+
+
+def _where(condition: Scalar, a: Scalar, b: Scalar) -> Scalar:
+    # Infinity times zero is not zero.
+    a, b = (v if isinstance(v, Expr) else min(max(v, -ENDLESS), ENDLESS) for v in (a, b))
+    return condition * a + (1 - condition) * b
+
+
+def _sinc(turns: Scalar) -> Scalar:
+    angle = maximum(maximum(turns, -turns) * np.pi, 1 / ENDLESS)
+    return sin(angle) / angle
+
+
+_RECORDERS: dict[Any, Callable[..., Scalar]] = {
+    **{function: partial(apply, name) for name, function in OPERATIONS.items()},
+    np.less: less,
+    np.less_equal: lambda a, b: 1 - less(b, a),
+    np.logical_and: minimum,
+    np.abs: lambda a: maximum(a, -a),
+    np.sign: lambda a: less(0.0, a) - less(a, 0.0),
+    np.floor: lambda a: Expr("floor", (a,)),
+    np.round: lambda a: Expr("floor", (a + 0.5,)),
+    np.arctan2: lambda a, b: Expr("atan2", (a, b)),
+    np.clip: lambda a, low, high: minimum(maximum(a, low), high),
+    np.where: _where,
+    np.sinc: _sinc,
+}
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,13 +3,15 @@
 The excess over the true range shrinks in proportion to the box, so cut large boxes up first.
 """
 
+from collections.abc import Mapping
+from functools import reduce
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Bools, Floats
-from .expression import Program, Step
+from .expression import Expr, Program, Step, Vector, apply
 
 _Range = tuple[Any, Any]
 _ROUNDING = 1e-6
@@ -30,14 +32,14 @@ def _magnitude(low: Any, high: Any) -> _Range:
 def _cosine(low: Any, high: Any) -> _Range:
     least, most = _hull(np.cos(low), np.cos(high))
     first, last = low / (2 * np.pi), high / (2 * np.pi)
-    holds_crest = np.floor(last) >= first
-    holds_trough = np.floor(last - 0.5) >= first - 0.5
+    holds_crest = np.less_equal(first, np.floor(last))
+    holds_trough = np.less_equal(first - 0.5, np.floor(last - 0.5))
     return np.where(holds_trough, -1.0, least), np.where(holds_crest, 1.0, most)
 
 
 def _sinc(low: Any, high: Any) -> _Range:
     near, far = _magnitude(low, high)
-    falling = far <= _SINC_TROUGH
+    falling = np.less_equal(far, _SINC_TROUGH)
     most = np.sinc(np.minimum(near, _SINC_TROUGH) / np.pi)
     return (
         np.where(falling, np.sinc(far / np.pi), -0.22),
@@ -46,13 +48,15 @@ def _sinc(low: Any, high: Any) -> _Range:
 
 
 class _Intervals:
-    def __init__(self, program: Program, low: Floats, high: Floats) -> None:
+    def __init__(self, program: Program, inputs: Mapping[str, Any]) -> None:
         self._steps = program.steps
-        self.creased = np.zeros(low.shape[:-1], bool)
-        inputs = {name: (low[..., axis], high[..., axis]) for axis, name in enumerate("xyz")}
+        #: For each `min` and `max`, whether it may switch sides.
+        self.creases: list[Any] = []
         self.ranges = [_as_range(output) for output in program.run(inputs, self._operate)]
 
-    def _operate(self, step: Step, arguments: list[Any]) -> _Range:
+    def _operate(self, step: Step, arguments: list[Any]) -> Any:
+        if not any(isinstance(argument, tuple) for argument in arguments):
+            return apply(str(step.name), *arguments)
         (a, b), (c, d) = _as_range(arguments[0]), _as_range(arguments[-1])
         match step.name:
             case "add":
@@ -68,7 +72,7 @@ class _Intervals:
                 return _sinc(c, d)
             case "div":
                 least, most = _hull(a / c, a / d, b / c, b / d)
-                unbounded = (c <= 0) & (d >= 0)
+                unbounded = np.logical_and(np.less_equal(c, 0), np.less_equal(0, d))
                 return np.where(unbounded, -np.inf, least), np.where(unbounded, np.inf, most)
             case "sin":
                 return _cosine(a - np.pi / 2, b - np.pi / 2)
@@ -77,7 +81,7 @@ class _Intervals:
             case "sqrt":
                 return np.sqrt(np.maximum(a, 0)), np.sqrt(b)
             case "min" | "max":
-                self.creased |= (a < d) & (c < b)
+                self.creases.append(np.logical_and(np.less(a, d), np.less(c, b)))
                 choose = np.minimum if step.name == "min" else np.maximum
                 return choose(a, c), choose(b, d)
             case "less":
@@ -89,9 +93,20 @@ def _as_range(value: Any) -> _Range:
     return value if isinstance(value, tuple) else (value, value)
 
 
+def _box(low: Any, high: Any) -> dict[str, _Range]:
+    return {name: (low[..., axis], high[..., axis]) for axis, name in enumerate("xyz")}
+
+
+def traced_ranges(program: Program, low: Vector, high: Vector) -> list[_Range]:
+    """`output_ranges` as expressions. Inputs other than x, y and z stay as they are."""
+    inputs = {step.name: Expr(step.name) for step in program.steps if isinstance(step.name, str)}
+    box = dict(zip("xyz", zip(low, high, strict=True), strict=True))
+    return _Intervals(program, {**inputs, **box}).ranges
+
+
 def output_ranges(program: Program, low: Floats, high: Floats) -> tuple[Floats, Floats]:
     """The least and greatest outputs (..., outputs) over boxes from `low` to `high` (..., 3)."""
-    ranges = _Intervals(program, low, high).ranges
+    ranges = _Intervals(program, _box(low, high)).ranges
     least, most = np.empty((2, *low.shape[:-1], len(ranges)))
     for column, (start, stop) in enumerate(ranges):
         least[..., column], most[..., column] = start, stop
@@ -108,4 +123,5 @@ def box_bounds(program: Program, low: Floats, high: Floats, cuts: int) -> Floats
 
 def may_crease(program: Program, low: Floats, high: Floats) -> Bools:
     """Whether a `min` or `max` may switch sides in each box, so that derivatives may jump."""
-    return _Intervals(program, low, high).creased
+    creases = _Intervals(program, _box(low, high)).creases
+    return reduce(np.logical_or, creases, np.zeros(low.shape[:-1], bool))

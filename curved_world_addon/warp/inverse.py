@@ -2,19 +2,26 @@
 
 Wrapping kernels have many, and Newton's method cannot be told which to find, so those have closed
 forms. Any other kernel is inverted by Newton's method on its own formula.
+
+The closed forms take arrays or expressions, so engines are given the very same ones.
 """
 
+from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats
 from .derivatives import jacobian_columns
 from .evaluation import evaluate
-from .expression import POSITION, Program
-from .kernels import Bend, Kernel, Spherify, Torus
+from .expression import ENDLESS, POSITION, Program, Scalar
+from .kernels import Bend, Kernel, Spherify, Torus, Values
 
 _CONVERGED = 1e-9  # metres
+
+#: x, y and z in a kernel's frame.
+_Point = tuple[Any, Any, Any]
 
 
 class _Programs:
@@ -29,78 +36,86 @@ class _Programs:
 _programs = lru_cache(maxsize=64)(_Programs)
 
 
-def _unroll(along: Floats, up: Floats, radius: float, near: Floats) -> tuple[Floats, Floats]:
+def _unroll(along: Any, up: Any, radius: Any, near: Any) -> tuple[Any, Any]:
     """(length, height) of the point on an arc, on the turn whose length is nearest `near`."""
-    sign, turn = np.sign(radius), 2 * np.pi * abs(radius)
+    sign, turn = np.sign(radius), 2 * np.pi * np.abs(radius)
     outward = (up + radius) * sign
-    length = np.arctan2(along, outward) * abs(radius)
+    length = np.arctan2(along, outward) * np.abs(radius)
     length += np.round((near - length) / turn) * turn
     return length, np.sqrt(along * along + outward * outward) * sign - radius
 
 
-def _unbend(bend: Bend, warped: Floats, near: Floats) -> Floats:
-    x, y, z = warped.T
+def _unbend(bend: Bend, warped: _Point, near: _Point, values: Values) -> _Point:
+    x, y, z = warped
     if bend.is_plain:
-        return np.stack([x, *_unroll(y, z, bend.radius, near[:, 1])], axis=1)
+        return x, *_unroll(y, z, values["radius"], near[1])
 
-    best, best_cost = warped.copy(), np.full(len(warped), np.inf)
-    for low, high, radius in _pieces(bend):
+    best_y, best_z, best_cost = y, z, ENDLESS
+    for low, high, radius in _pieces(bend, values):
         # Measure from a point of the piece, in the frame that the ground has there.
-        anchor = min(max(0.0, low), high)
-        ground, above = evaluate(
-            _programs(bend).formula, np.array([[0, anchor, h] for h in (0, 1.0)])
-        )
-        _, sine, cosine = above - ground
+        anchor = np.minimum(np.maximum(0.0, low), high)
+        ground, above = (bend.formula(0.0, anchor, height, values) for height in (0.0, 1.0))
+        sine, cosine = above[1] - ground[1], above[2] - ground[2]
         dy, dz = y - ground[1], z - ground[2]
         length, height = dy * cosine - dz * sine, dy * sine + dz * cosine
         if radius is not None:
-            half_turn = min(np.pi * abs(radius), (high - low) / 2)
-            wanted = np.clip(near[:, 1], low + half_turn, high - half_turn) - anchor
+            half_turn = np.minimum(np.pi * np.abs(radius), (high - low) / 2)
+            wanted = np.clip(near[1], low + half_turn, high - half_turn) - anchor
             length, height = _unroll(length, height, radius, wanted)
         length = length + anchor
-        candidate = np.stack([x, np.clip(length, low, high), height], axis=1)
-        missed_by = np.maximum(np.abs(length - candidate[:, 1]) - 1e-7, 0)
-        cost = np.linalg.norm(candidate - near, axis=1) + 1e12 * missed_by
-        better = cost < best_cost
-        best[better], best_cost[better] = candidate[better], cost[better]
-    return best
+        on_piece = np.clip(length, low, high)
+        missed_by = np.maximum(np.abs(length - on_piece) - 1e-7, 0)
+        dx, dy, dz = x - near[0], on_piece - near[1], height - near[2]
+        cost = np.sqrt(dx * dx + dy * dy + dz * dz) + 1e12 * missed_by
+        better = np.less(cost, best_cost)
+        best_y, best_z = np.where(better, on_piece, best_y), np.where(better, height, best_z)
+        best_cost = np.minimum(cost, best_cost)
+    return x, best_y, best_z
 
 
-def _pieces(bend: Bend) -> list[tuple[float, float, float | None]]:
+def _pieces(bend: Bend, values: Values) -> list[tuple[Any, Any, Any]]:
     """(from y, to y, radius) of each piece of the ground. A straight one has no radius."""
-    arcs = np.array(bend.arcs(bend.parameters()), float)
-    ahead: list[tuple[float, float, float | None]] = [
-        (near, np.inf if np.isnan(far) else far, radius) for near, far, radius in arcs.tolist()
+    ahead: list[tuple[Scalar, Scalar, Scalar | None]] = [
+        (near, ENDLESS if far is None else far, radius) for near, far, radius in bend.arcs(values)
     ]
     if bend.end is not None:
-        ahead.append((bend.end, np.inf, None))
+        ahead.append((values["end"], ENDLESS, None))
     behind = [(-far, -near, radius) for near, far, radius in ahead]
+    start = values["start"]
     if bend.side == "forward":
-        return [(-np.inf, bend.start, None), *ahead]
+        return [(-ENDLESS, start, None), *ahead]
     if bend.side == "backward":
-        return [(-bend.start, np.inf, None), *behind]
-    return [(-bend.start, bend.start, None), *ahead, *behind]
+        return [(-start, ENDLESS, None), *behind]
+    return [(-start, start, None), *ahead, *behind]
 
 
-def _unspherify(planet: Spherify, warped: Floats, near: Floats) -> Floats:
-    x, y, z = warped.T
+def _unspherify(_planet: Spherify, warped: _Point, near: _Point, values: Values) -> _Point:
+    x, y, z = warped
     outward = np.sqrt(x * x + y * y)
     # On the axis every bearing is right, so take that of `near`.
-    on_axis = outward < 1e-12
-    bearing = np.stack([x, y]) / np.where(on_axis, 1, outward)
-    if on_axis.any():
-        angle = np.arctan2(near[on_axis, 1], near[on_axis, 0])
-        bearing[:, on_axis] = np.cos(angle), np.sin(angle)
-    wanted = bearing[0] * near[:, 0] + bearing[1] * near[:, 1]
-    distance, height = _unroll(outward, z, planet.radius, wanted)
-    return np.stack([*(bearing * distance), height], axis=1)
+    on_axis = np.less(outward, 1e-12)
+    east, north = np.where(on_axis, near[0] + 1e-20, x), np.where(on_axis, near[1], y)
+    size = np.sqrt(east * east + north * north)
+    east, north = east / size, north / size
+    distance, height = _unroll(outward, z, values["radius"], east * near[0] + north * near[1])
+    return east * distance, north * distance, height
 
 
-def _untorus(torus: Torus, warped: Floats, near: Floats) -> Floats:
-    x, y, z = warped.T
-    y, z = _unroll(y, z + torus.minor_radius, torus.major_radius, near[:, 1])
-    x, z = _unroll(x, z - torus.minor_radius, torus.minor_radius, near[:, 0])
-    return np.stack([x, y, z], axis=1)
+def _untorus(_torus: Torus, warped: _Point, near: _Point, values: Values) -> _Point:
+    x, y, z = warped
+    minor = values["minor_radius"]
+    y, z = _unroll(y, z + minor, values["major_radius"], near[1])
+    x, z = _unroll(x, z - minor, minor, near[0])
+    return x, y, z
+
+
+def closed_form(kernel: Kernel) -> Callable[[Any, _Point, _Point, Values], _Point] | None:
+    """The inverse of `kernel.formula`, if it has one: from (kernel, warped, near, values)."""
+    if isinstance(kernel, Bend):
+        return _unbend
+    if isinstance(kernel, Torus):
+        return _untorus
+    return _unspherify if isinstance(kernel, Spherify) and not kernel.is_local else None
 
 
 def _newton(kernel: Kernel, warped: Floats, guess: Floats) -> tuple[Floats, Floats]:
@@ -144,12 +159,10 @@ def preimage(kernel: Kernel, warped: Floats, near: Floats | None) -> Floats:
     programs = _programs(kernel)
     local = evaluate(programs.to_frame, warped)
     local_near = np.zeros_like(local) if near is None else evaluate(programs.to_frame, near)
-    if isinstance(kernel, Bend):
-        found = _unbend(kernel, local, local_near)
-    elif isinstance(kernel, Torus):
-        found = _untorus(kernel, local, local_near)
-    elif isinstance(kernel, Spherify) and not kernel.is_local:
-        found = _unspherify(kernel, local, local_near)
+    if inverse := closed_form(kernel):
+        found = np.stack(
+            inverse(kernel, tuple(local.T), tuple(local_near.T), kernel.parameters()), 1
+        )
     else:
         found = _solve(kernel, local)
     return evaluate(programs.from_frame, found)

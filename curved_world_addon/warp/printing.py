@@ -1,152 +1,119 @@
-"""The back end that prints a stack as an engine's source code.
+"""The back end that prints expressions as source code. A language is one `Language`.
 
-The code has a parameter for each number of each kernel, and two functions in the engine's own
-axes: `curved_warp(p)` and `curved_normal(p, n)`. A language is one `Dialect`.
+Whatever depends on a kernel's numbers alone, such as the sine of its heading, is hoisted out as a
+*constant*, which the game works out in double precision when a number changes.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
-from typing import Any
 
-from .derivatives import warped_normal
-from .expression import POSITION, Expr, Program, Step, Vector
-from .kernels import Kernel, Values
-from .stack import WarpStack
+from .expression import Expr, Program, Scalar, Vector
 
-_NORMAL = (Expr("normal_x"), Expr("normal_y"), Expr("normal_z"))
+ARITHMETIC = {"add": "({} + {})", "sub": "({} - {})", "mul": "({} * {})", "div": "({} / {})"}
+_LONGEST_INLINED = 60  # characters
 
 
 @dataclass(frozen=True)
-class Dialect:
+class Language:
     """How a language spells things, as format strings."""
 
     #: For Blender's X, Y and Z in turn: a sign, and the engine's axis.
     axes: tuple[str, str, str]
-    #: What comes first, such as the functions that `operations` call.
-    prelude: str
-    #: From its {name} and baked {value}.
-    parameter: str
     #: From the digits of a float.
     number: str
-    #: Each operation of `expression.OPERATIONS`, from its arguments.
+    #: Each operation, from its arguments. The result must be safe to use as an argument.
     operations: Mapping[str, str]
     #: A line that gives a {name} to a {value}.
     local: str
-    #: The two functions, from the lines of their {body} and their result's {x}, {y} and {z}.
-    warp: str
-    normal: str
+    #: Reads the constant {number}, which is also the {lane} of a {row} of four.
+    constant: str
+    #: Reads the kernel's number called {name}.
+    parameter: str = ""
+
+    def to_blender(self, vector: Vector) -> Vector:
+        x, y, z = (vector["xyz".index(axis[1])] * float(axis[0] + "1") for axis in self.axes)
+        return x, y, z
+
+    def to_engine(self, vector: Vector) -> Vector:
+        parts = {a[1]: v * float(a[0] + "1") for a, v in zip(self.axes, vector, strict=True)}
+        return parts["x"], parts["y"], parts["z"]
+
+    def argument(self, name: str) -> Vector:
+        """A function's vector argument, in Blender's axes."""
+        return self.to_blender((Expr(f"{name}.x"), Expr(f"{name}.y"), Expr(f"{name}.z")))
 
 
-# A GPU's sine may be off by 1e-4 at any angle, which is 10 m at a radius of 100 km. This one takes
-# off whole quarter turns, in three parts so that none rounds, and sums Taylor series on the rest.
-_GODOT_PRELUDE = """\
-// Printed by Curved World Builder from a zone's kernels. MIT licence.
+class Constants:
+    """The constants that some functions share, each once."""
 
-// sin(angle + quarter_turns * PI / 2), to full precision near zero, unlike a GPU's own.
-float curved_sin(float angle, float quarter_turns) {
-	float turns = floor(angle * 0.63662 + 0.5);
-	float a = angle - turns * 1.5625 - turns * 0.0078125 - turns * 0.000483827;
-	float s = a * a;
-	float sine = a - a * s * (1.0 / 6.0 - s * (1.0 / 120.0 - s * (1.0 / 5040.0 - s / 362880.0)));
-	float tail = 1.0 / 24.0 - s * (1.0 / 720.0 - s * (1.0 / 40320.0 - s / 3628800.0));
-	float cosine = 1.0 - s * (0.5 - s * tail);
-	int quadrant = int(turns + quarter_turns);
-	float size = (quadrant & 1) == 0 ? sine : cosine;
-	return (quadrant & 2) == 0 ? size : -size;
-}
-"""
+    def __init__(self, first: Sequence[Scalar] = ()) -> None:
+        self.values: list[Scalar] = []
+        self._numbers: dict[object, int] = {}
+        for value in first:
+            self.number_of(value)
 
-GODOT_SHADER = Dialect(
-    axes=("+x", "-z", "+y"),
-    prelude=_GODOT_PRELUDE,
-    parameter="uniform float {name} = {value};",
-    number="{}",
-    operations={
-        "add": "{} + {}",
-        "sub": "{} - {}",
-        "mul": "{} * {}",
-        "div": "{} / {}",
-        "sin": "curved_sin({}, 0.0)",
-        "cos": "curved_sin({}, 1.0)",
-        "sqrt": "sqrt({})",
-        "min": "min({}, {})",
-        "max": "max({}, {})",
-        "less": "float({} < {})",
-    },
-    local="\tfloat {name} = {value};\n",
-    warp="// Where the logic point p is drawn.\n"
-    "vec3 curved_warp(vec3 p) {{\n{body}\treturn vec3({x}, {y}, {z});\n}}\n",
-    normal="// The drawn normal of a surface with the logic normal n at the logic point p.\n"
-    "vec3 curved_normal(vec3 p, vec3 n) {{\n{body}\treturn normalize(vec3({x}, {y}, {z}));\n}}\n",
-)
+    def number_of(self, value: Scalar) -> int:
+        number = self._numbers.setdefault(Program([value]).steps, len(self.values))
+        if number == len(self.values):
+            self.values.append(value)
+        return number
 
 
-def kernel_prefixes(stack: WarpStack) -> list[str]:
-    """What each kernel's parameters start with, such as bend_1. Authors' names never reach code."""
-    kinds = [type(kernel).__name__.lower() for kernel in stack.kernels]
-    return [f"{kind}_{kinds[: number + 1].count(kind)}" for number, kind in enumerate(kinds)]
+def print_body(
+    outputs: Sequence[Scalar], language: Language, constants: Constants | None = None
+) -> tuple[str, list[str]]:
+    """The lines that work out `outputs`, and how each is then spelled.
 
-
-def print_stack(stack: WarpStack, dialect: Dialect) -> str:
-    """The source code of the warp and its normals. Parameters are in Blender's axes."""
-    warped: Vector = POSITION
-    baked: dict[str, float] = {}
-    for kernel, prefix in zip(stack.kernels, kernel_prefixes(stack), strict=True):
-        baked |= {f"{prefix}_{name}": value for name, value in kernel.parameters().items()}
-        warped = _displaced(kernel, warped, {n: Expr(f"{prefix}_{n}") for n in kernel.parameters()})
-    used = {step.name for step in Program(warped).steps}
-    parameters = [
-        dialect.parameter.format(name=name, value=_number(value, dialect)) + "\n"
-        for name, value in baked.items()
-        if name in used
-    ]
-    warp = _function(dialect.warp, warped, dialect)
-    normal = _function(dialect.normal, warped_normal(warped, _NORMAL), dialect)
-    return "\n".join([dialect.prelude, "".join(parameters), warp, normal])
-
-
-def _displaced(kernel: Kernel, point: Vector, values: Values) -> Vector:
-    """`kernel.trace`, as the point plus its displacement.
-
-    Only the displacement is turned back out of the kernel's frame, so the rounding of the turn into
-    it mostly cancels. Under a turned kernel, that about halves the error in float32.
+    An input with a dot in its name is part of an argument, and any other is a kernel's number. With
+    `constants`, all that depends on no argument is added to them, and read from there.
     """
-    local = kernel.to_frame(point, values)
-    x, y, z = (new - old for new, old in zip(kernel.formula(*local, values), local, strict=True))
-    no_origin = {f"centre_{axis}": -shift for axis, shift in zip("xyz", kernel.shift, strict=True)}
-    x, y, z = kernel.from_frame((x, y, z), {**values, **no_origin})
-    return point[0] + x, point[1] + y, point[2] + z
+    program = Program(outputs)
+    readers = Counter([*program.outputs, *(a for step in program.steps for a in step.arguments)])
+    fixed: dict[int, Scalar] = {}
+    spelled: dict[int, str] = {}
+    lines: list[str] = []
+
+    def keep(number: int, text: str) -> None:
+        if readers[number] > 1 or len(text) > _LONGEST_INLINED:
+            lines.append(language.local.format(name=f"v{len(lines)}", value=text))
+            text = f"v{len(lines) - 1}"
+        spelled[number] = text
+
+    def read(number: int) -> str:
+        if number not in spelled and constants:
+            place = constants.number_of(fixed[number])
+            keep(number, language.constant.format(number=place, row=place // 4, lane=place % 4))
+        return spelled[number]
+
+    for number, step in enumerate(program.steps):
+        if isinstance(step.name, float):
+            fixed[number], spelled[number] = step.name, _number(step.name, language)
+        elif "." in step.name:
+            keep(number, step.name)
+        elif constants and all(argument in fixed for argument in step.arguments):
+            fixed[number] = Expr(step.name, tuple(fixed[a] for a in step.arguments))
+        elif step.arguments:
+            keep(number, language.operations[step.name].format(*map(read, step.arguments)))
+        else:
+            keep(number, language.parameter.format(name=step.name))
+    results = [read(output) for output in program.outputs]
+    return "".join(lines), results
 
 
-def _number(value: float, dialect: Dialect) -> str:
+def print_function(
+    template: str, vectors: Sequence[Vector], language: Language, constants: Constants | None = None
+) -> str:
+    """Fills a template's {body}, and its {0}, {1}... with each result as "x, y, z", engine axes."""
+    outputs = [part for vector in vectors for part in language.to_engine(vector)]
+    body, parts = print_body(outputs, language, constants)
+    return template.format(
+        *(", ".join(parts[i : i + 3]) for i in range(0, len(parts), 3)), body=body
+    )
+
+
+def _number(value: float, language: Language) -> str:
     digits = repr(value)
-    return dialect.number.format(digits if "." in digits else digits.replace("e", ".0e"))
-
-
-def _function(template: str, outputs: Vector, dialect: Dialect) -> str:
-    program, lines, numbers = Program(outputs), [], count()
-
-    def spelled(value: str | float) -> str:
-        return value if isinstance(value, str) else _number(value, dialect)
-
-    def declare(value: str) -> str:
-        name = f"v{next(numbers)}"
-        lines.append(dialect.local.format(name=name, value=value))
-        return name
-
-    def operate(step: Step, arguments: list[Any]) -> str:
-        return declare(dialect.operations[str(step.name)].format(*map(spelled, arguments)))
-
-    inputs = {str(step.name): str(step.name) for step in program.steps}
-    for argument, vector in (("p", POSITION), ("n", _NORMAL)):
-        for component, (sign, axis) in zip(vector, map(tuple, dialect.axes), strict=True):
-            if component.name in inputs:
-                inputs[component.name] = declare(f"{sign.strip('+')}{argument}.{axis}")
-    results = {
-        axis[1]: spelled(value) if axis[0] == "+" else f"-({spelled(value)})"
-        for axis, value in zip(dialect.axes, program.run(inputs, operate), strict=True)
-    }
-    return template.format(body="".join(lines), **results)
+    return language.number.format(digits if "." in digits else digits.replace("e", ".0e"))
