@@ -17,6 +17,7 @@ const Warp := preload("warp/warp.gd")
 const Zone := preload("zone.gd")
 ## The scripts of a zone's layers, in the order in which they update.
 const LAYERS := {
+	&"ground": preload("ground/ground.gd"),
 	&"visibility": preload("visibility/visibility.gd"),
 	&"props": preload("props/props.gd"),
 }
