@@ -77,7 +77,8 @@ _METHODS = {
     "\treturn Transform3D(Vector3({0}), Vector3({1}), Vector3({2}), Vector3({3}))",
     "bounds": "func _bounds(a: Vector3, b: Vector3) -> AABB:\n{body}"
     "\treturn AABB(Vector3({0}), Vector3.ZERO).expand(Vector3({1}))",
-    "preimage": "func _preimage(p: Vector3, near: Vector3) -> Vector3:\n{body}\treturn Vector3({0})",
+    "preimage": "func _preimage(p: Vector3, near: Vector3) -> Vector3:\n{body}"
+    "\treturn Vector3({0})",
 }
 
 
@@ -91,7 +92,7 @@ def printed_files(world: Path) -> dict[str, str]:
 
 
 def print_stack(stack: WarpStack) -> dict[str, str]:
-    """A stack's shader include and script, by their files' suffixes. They hold none of its numbers."""
+    """A stack's shader include and script, by file suffix. They hold none of its numbers."""
     constants = Constants([Expr("enabled")])
     return {"gdshaderinc": _shader(stack, constants), "gd": _script(stack, constants)}
 
