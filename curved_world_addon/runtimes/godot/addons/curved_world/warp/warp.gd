@@ -30,6 +30,8 @@ var is_baked := true
 var repeats: bool:
 	get:
 		return not is_baked
+## Goes up with each change, for those who would rather look than be told.
+var revision := 0
 
 var _kernels: Array[Kernel] = []
 var _stack: Stack
@@ -118,8 +120,7 @@ func material(include_path: String, render_mode := "", defines := []) -> ShaderM
 
 ## Makes a material whose shader includes this zone's printed warp follow its parameters from now on.
 func bind(bent: ShaderMaterial) -> void:
-	# Through the server, so that the editor never saves the texture with the material.
-	RenderingServer.material_set_param(bent.get_rid(), &"curved_constants", _constants.get_rid())
+	bent.set_shader_parameter(&"curved_constants", _constants)
 
 
 ## A kernel's number, or null. [param kernel] is its name in Blender, or a prefix such as "bend_1".
@@ -254,6 +255,7 @@ func _change(kernel: Kernel, field: String, value: Variant) -> void:
 
 func _touch() -> void:
 	_is_stale = true
+	revision += 1
 	_active = _stack if enabled else _flat
 	is_baked = enabled and not is_following
 	for kernel in _kernels:
