@@ -41,6 +41,12 @@ func laps_at(logic: Vector3) -> Vector2i:
 	return Vector2i((to_cells(logic) / Vector2(cells)).floor()) * Vector2i(wraps[0], wraps[1])
 
 
+## How many times round each loop [param to] is from its own copy that is nearest [param from].
+func laps_between(from: Vector3, to: Vector3) -> Vector2i:
+	var laps := (to_cells(to) - to_cells(from)) / Vector2(cells)
+	return Vector2i(laps.round()) * Vector2i(wraps[0], wraps[1])
+
+
 ## The logic offset of so many times round each loop.
 func lap_shift(laps: Vector2i) -> Vector3:
 	return to_logic.basis * Vector3(laps.x * cells.x, 0, laps.y * cells.y)

@@ -123,6 +123,11 @@ func bind(bent: ShaderMaterial) -> void:
 	bent.set_shader_parameter(&"curved_constants", _constants)
 
 
+## The same for the editor, which must not save the parameters with the material.
+func bind_unsaved(bent: ShaderMaterial) -> void:
+	RenderingServer.material_set_param(bent.get_rid(), &"curved_constants", _constants.get_rid())
+
+
 ## A kernel's number, or null. [param kernel] is its name in Blender, or a prefix such as "bend_1".
 func get_parameter(kernel: String, field: String) -> Variant:
 	var found := _named(kernel)
