@@ -34,8 +34,9 @@ func _physics_process(_delta: float) -> void:
 	if player:
 		bodies.erase(player)
 		bodies.push_front(player)
-	for body: Node in bodies:
-		if body is Node3D and body.get_world_3d() == _world.get_world_3d():
+	for node in bodies:
+		var body := node as Node3D
+		if body and body.get_world_3d() == _world.get_world_3d():
 			var shift := _shift_of(body, player)
 			if shift:
 				_move(body, shift, before.get(body, body.global_transform))
