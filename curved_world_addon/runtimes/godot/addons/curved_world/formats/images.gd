@@ -7,7 +7,7 @@ const LARGEST_SIDE := 16384
 ## Why a file was refused, if one was.
 var error := ""
 ## By the names that they were asked for under.
-var images: Dictionary[Variant, Image] = {}
+var images := {}
 
 
 ## Adds an image. [param checksum] is the file's CRC-32, or null where world.json has none.

@@ -107,7 +107,7 @@ func _measure() -> Dictionary:
 
 static func _sample(read: Images) -> PackedVector3Array:
 	var pairs := PackedVector3Array()
-	var light := read.images[&"light_tile"]
+	var light: Image = read.images[&"light_tile"]
 	var normals: Image = read.images.get(&"normal_tile")
 	for place in SAMPLED_PLACES * SAMPLED_PLACES:
 		var at := Vector2(place % SAMPLED_PLACES + 0.5, place / float(SAMPLED_PLACES)) / SAMPLED_PLACES

@@ -12,7 +12,7 @@ uniform sampler2D curved_state : hint_default_transparent, filter_nearest;
 #define CURVED_SUN_LIGHT CURVED_STATE(2)
 // The usual baked light apart from the suns; the share of the suns that the usual texel has.
 #define CURVED_SKY CURVED_STATE(3)
-// The player, in cells; how many cells from there tiles are certain to be.
+// The player, in cells; how many cells from there tiles are certain to be, along each axis.
 #define CURVED_FOCUS CURVED_STATE(4)
 // The player in the run-time texture, in metres; how far from there it is filled.
 #define CURVED_SCROLL CURVED_STATE(5)

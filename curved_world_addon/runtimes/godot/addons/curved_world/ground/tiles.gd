@@ -32,3 +32,15 @@ static func entry(zone: Zone, chunk: Dictionary, name: StringName) -> Variant:
 	if not paint or not (paint.layers or paint.colours):
 		return null
 	return chunk.get("masks", {}).get("splat" if paint.layers else "colour:%s" % paint.colours[0])
+
+
+## The bit that tells a shader that it has this image.
+static func bit(name: StringName) -> int:
+	return 1 << (BAKED.size() if name == PAINT else BAKED.keys().find(name))
+
+
+## How many metres a chunk's middle is from the player, round any loop.
+static func urgency(zone: Zone, index: Vector2i) -> float:
+	var cells := (Vector2(index) + Vector2(0.5, 0.5)) * zone.grid.chunk_cells
+	var middle := zone.grid.to_logic * Vector3(cells.x, zone.focus.y, cells.y)
+	return zone.focus.distance_to(middle - zone.grid.lap_shift(zone.grid.laps_between(zone.focus, middle)))

@@ -39,19 +39,21 @@ vec3 curved_guessed_light(vec3 logic_normal, vec3 warped_normal) {
 	return sky.rgb + sky.a * curved_suns(curved_lit_flat ? logic_normal : warped_normal, 0, 4);
 }
 
+// How much of the first sun is in a full bake, where no shadow mask says.
+float curved_sun_seen(vec3 baked, vec3 normal, float occlusion) {
+	float over_sky = dot(baked - CURVED_SKY.rgb * occlusion, vec3(1.0));
+	return clamp(over_sky / max(dot(curved_suns(normal, 0, 1), vec3(1.0)), 1e-4), 0.0, 1.0);
+}
+
 // Turns `baked` into the light in the sun's shadow, and returns curved_sunlit.
 vec4 curved_take_sun(inout vec3 baked, vec3 normal, float seen, float occlusion, float depth) {
 	vec3 sun = curved_suns(normal, 0, 1);
-	vec4 scene_sun = CURVED_SUN;
 	if (curved_light_mode == CURVED_FULL) {
-		if (seen < 0.0) {
-			vec3 over_sky = baked - CURVED_SKY.rgb * occlusion;
-			seen = clamp(dot(over_sky, vec3(1.0)) / max(dot(sun, vec3(1.0)), 1e-4), 0.0, 1.0);
-		}
+		seen = seen < 0.0 ? curved_sun_seen(baked, normal, occlusion) : seen;
 		sun = min(sun * seen, baked);
 	} else {
 		seen = abs(seen);
-		if (scene_sun.w > 0.0) {
+		if (CURVED_SUN.w > 0.0) {
 			sun = CURVED_SUN_LIGHT.rgb * max(dot(normal, CURVED_SUN_AS_LIT.xyz), 0.0);
 		} else {
 			baked += curved_suns(normal, 1, 4);
