@@ -9,7 +9,8 @@
 	MODELVIEW_NORMAL_MATRIX = mat3(1.0);
 
 // Takes a vertex, in the space that `model` leads out of, to where it is drawn in that same space.
-void curved_bend(mat4 model, inout vec3 at, inout vec3 normal, inout vec3 tangent, inout vec3 binormal) {
+void curved_bend(
+		mat4 model, inout vec3 at, inout vec3 normal, inout vec3 tangent, inout vec3 binormal) {
 	mat3 to_world = mat3(model);
 	mat3 to_model = inverse(to_world);
 	vec3 logic = (model * vec4(at, 1.0)).xyz;

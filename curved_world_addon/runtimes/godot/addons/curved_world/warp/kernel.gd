@@ -107,7 +107,11 @@ func bounds(box: AABB) -> AABB:
 	var nearest := Vector3.ZERO.clamp(local.position, local.end)
 	if Vector2(nearest.x, nearest.z).length() >= reach:
 		return box
-	var found := Transform3D(turn, origin) * _bounds(local.position, local.end)
+	var within := Vector3(reach, INF, reach)
+	var moved := _bounds(local.position.max(-within), local.end.min(within))
+	var found := Transform3D(turn, origin) * moved
+	if reach < INF:
+		found = found.merge(box)
 	return found.grow(ROUNDING * (found.position.length() + found.size.length() + origin.length()))
 
 
@@ -177,6 +181,6 @@ func _turn() -> Basis:
 	return Basis.IDENTITY
 
 
-## The image of the box between two corners, all in its own frame, by interval arithmetic.
+## Holds the image of the box between two corners, all in its own frame.
 func _bounds(a: Vector3, b: Vector3) -> AABB:
 	return AABB(a, b - a)

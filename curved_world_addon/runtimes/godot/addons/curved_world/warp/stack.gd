@@ -32,7 +32,8 @@ func slopes(point: Vector3) -> Transform3D:
 	var lap := _lap_at(point)
 	var jacobian := Basis.IDENTITY
 	for kernel in _kernels:
-		var local := kernel.turn_back * (point - kernel.origin - (lap if kernel.reach < INF else Vector3.ZERO))
+		var seen := point - lap if kernel.reach < INF else point
+		var local := kernel.turn_back * (seen - kernel.origin)
 		if Vector2(local.x, local.z).length() < kernel.reach:
 			var found := kernel.slopes(local)
 			point += kernel.turn * found.origin
@@ -71,7 +72,6 @@ func _bounds_under_domes(box: AABB) -> AABB:
 	var first := _grid.laps_at(_grid.to_logic * cells.position)
 	var last := _grid.laps_at(_grid.to_logic * cells.end)
 	var found := box
-	var has_any := false
 	for row in range(first.y, last.y + 1):
 		for column in range(first.x, last.x + 1):
 			var lap := _grid.lap_shift(Vector2i(column, row))
@@ -79,8 +79,7 @@ func _bounds_under_domes(box: AABB) -> AABB:
 			for number in _repeating:
 				copy = _kernels[number].bounds(copy)
 			copy.position += lap
-			found = found.merge(copy) if has_any else copy
-			has_any = true
+			found = found.merge(copy)
 	return found
 
 

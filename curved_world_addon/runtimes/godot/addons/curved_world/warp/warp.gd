@@ -118,7 +118,7 @@ func material(include_path: String, render_mode := "", defines := []) -> ShaderM
 	return made
 
 
-## Makes a material whose shader includes this zone's printed warp follow its parameters from now on.
+## Gives the parameters, now and from now on, to a material whose shader includes the printed warp.
 func bind(bent: ShaderMaterial) -> void:
 	bent.set_shader_parameter(&"curved_constants", _constants)
 
@@ -219,14 +219,14 @@ func _owner_of(property: String) -> String:
 func _read(stem: String, zone: Dictionary) -> String:
 	_include = stem + ".gdshaderinc"
 	if not (ResourceLoader.exists(stem + ".gd") and ResourceLoader.exists(_include)):
-		return 'The warp of zone "%s" is missing from %s. %s' % [zone.name, stem.get_base_dir(), REINSTALL]
+		return 'The warp of zone "%s", %s.gd, is missing. %s' % [zone.name, stem, REINSTALL]
 	_printed = load(stem + ".gd")
 	_kernels.assign(_printed.kernels())
 	var fits: bool = _kernels.size() == zone.kernels.size()
 	for number in _kernels.size():
 		fits = fits and _kernels[number].fits(zone.kernels[number])
 	if not fits:
-		return 'Zone "%s" has other kernels than %s.gd was printed for. %s' % [zone.name, stem, REINSTALL]
+		return 'The kernels of zone "%s" are not those in %s.gd. %s' % [zone.name, stem, REINSTALL]
 	for number in _kernels.size():
 		if not _kernels[number].read(zone.kernels[number]):
 			return Faults.damaged("world.json", "a kernel has a number that cannot be used")
