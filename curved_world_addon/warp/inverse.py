@@ -51,7 +51,7 @@ def _unbend(bend: Bend, warped: _Point, near: _Point, values: Values) -> _Point:
         return x, *_unroll(y, z, values["radius"], near[1])
 
     best_y, best_z, best_cost = y, z, ENDLESS
-    for low, high, radius in _pieces(bend, values):
+    for low, high, radius in pieces(bend, values):
         # Measure from a point of the piece, in the frame that the ground has there.
         anchor = np.minimum(np.maximum(0.0, low), high)
         ground, above = (bend.formula(0.0, anchor, height, values) for height in (0.0, 1.0))
@@ -73,7 +73,7 @@ def _unbend(bend: Bend, warped: _Point, near: _Point, values: Values) -> _Point:
     return x, best_y, best_z
 
 
-def _pieces(bend: Bend, values: Values) -> list[tuple[Any, Any, Any]]:
+def pieces(bend: Bend, values: Values) -> list[tuple[Any, Any, Any]]:
     """(from y, to y, radius) of each piece of the ground. A straight one has no radius."""
     ahead: list[tuple[Scalar, Scalar, Scalar | None]] = [
         (near, ENDLESS if far is None else far, radius) for near, far, radius in bend.arcs(values)

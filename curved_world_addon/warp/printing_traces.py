@@ -8,18 +8,20 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from .derivatives import derivative, warped_normal
-from .expression import POSITION, Expr, Program, Scalar, Step, Vector, maximum, minimum
+from .expression import POSITION, Expr, Program, Scalar, Step, Vector, less, maximum, minimum
 from .intervals import traced_ranges
-from .inverse import closed_form
-from .kernels import Kernel, Spherify, Values
+from .inverse import closed_form, pieces
+from .kernels import Bend, Kernel, Spherify, Values
 from .stack import WarpStack
 
 _PLACING = ("heading", "roll", "centre_x", "centre_y", "centre_z")
+_Range = tuple[Scalar, Scalar]
 
 
 def kernel_prefixes(stack: WarpStack) -> list[str]:
@@ -68,7 +70,10 @@ class KernelTrace:
     def bounds(self, corner: Vector, opposite: Vector) -> tuple[Vector, Vector]:
         """Opposite corners of a box that holds the image of another, all in its own frame."""
         x, y, z = ((minimum(a, b), maximum(a, b)) for a, b in zip(corner, opposite, strict=True))
-        x, y, z = traced_ranges(Program(self._local), (x[0], y[0], z[0]), (x[1], y[1], z[1]))
+        if isinstance(self._kernel, Bend) and not self._kernel.is_plain:
+            y, z = _ranges_along_arcs(self._kernel, y, z, self._values)
+        else:
+            x, y, z = traced_ranges(Program(self._local), (x[0], y[0], z[0]), (x[1], y[1], z[1]))
         return (x[0], y[0], z[0]), (x[1], y[1], z[1])
 
     def displacement_in_zone(self, point: Vector) -> Vector:
@@ -117,6 +122,25 @@ def lap_offset(point: Vector) -> Vector:
         along: Any = x * (east / squared) + y * (north / squared)
         offset = _sum(offset, (east, north, 0.0), np.floor(along))
     return offset
+
+
+def _ranges_along_arcs(bend: Bend, y: _Range, z: _Range, values: Values) -> list[_Range]:
+    """The ranges of y and z under a Bend of several pieces, where intervals are far too loose.
+
+    A Bend is linear in z, and takes a line along y to a curve that turns one way. A curve of length
+    L that turns by a < pi / 2 stays within L sin(a / 2) / 2 of its chord, and any within L / 2.
+    """
+    angle: Any = 0.0
+    for low, high, radius in pieces(bend, values):
+        if radius is not None:
+            first, last = (minimum(maximum(end, low), high) for end in y)
+            angle += (last - first) / np.abs(radius)
+    height = maximum(z[1], -z[0])
+    bulge = (y[1] - y[0] + height * angle) * minimum(angle / 3, 0.5)
+    # Past the axis the curve runs backwards, by no more than height * angle.
+    bulge += less(np.abs(values["radius"]), height) * height * angle * 2
+    _, *corners = zip(*(bend.formula(0.0, a, b, values) for a in y for b in z), strict=True)
+    return [(reduce(minimum, c) - bulge, reduce(maximum, c) + bulge) for c in corners]
 
 
 def _sum(a: Vector, b: Vector, times: Scalar = 1.0) -> Vector:

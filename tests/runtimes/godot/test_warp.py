@@ -1,0 +1,206 @@
+"""The printed warp in the real Godot, on the GPU and on the CPU, against NumPy."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support.exports import small_export
+from support.godot import from_godot, picture, run_checks, to_godot, unpacked
+from support.stacks import named_stacks, random_stack
+
+from curved_world_addon.arrays import unit
+from curved_world_addon.runtimes.godot_warp import print_stack
+from curved_world_addon.warp.kernels import Bend, Spherify, Torus
+from curved_world_addon.warp.stack import WarpStack
+
+COUNT = 256
+BOXES = 24
+LAP = 400
+RING = Bend(-LAP / 2 / np.pi, name="Ring")
+DOME = Spherify(70, (10, 190, 0), range=40, name="Dome")
+#: Each stack, and how far from the origin it is tried.
+CASES = {
+    **{name: (stack, 150) for name, stack in named_stacks((7.3, -11.1, 4.2), 300).items()},
+    **{f"random-{seed}": (random_stack(np.random.default_rng(seed)), 100) for seed in range(12)},
+    **{
+        f"{kernel.label}-100km-{reach}m": (WarpStack([kernel]), reach)
+        for kernel in (Bend(1e5), Spherify(-1e5), Torus(1e5, 3e4))
+        for reach in (10, 1500, 20_000)
+    },
+    "eased-100km": (WarpStack([Bend(1e5, start=123.456, ease=777.7, heading=0.7)]), 1500),
+    "turned-100km": (WarpStack([Bend(1e5, (1024, 1024, 50), heading=np.pi / 2)]), 20_000),
+    "turned-pair": (WarpStack([Bend(2e4, heading=2.3, roll=3), Torus(-9e4, 3e4, roll=0.7)]), 2000),
+    "laps": (WarpStack([Bend(50.0)]), 1000),
+    "coil": (WarpStack([Bend(-60.0, start=20, ease=30, side="forward")]), 900),
+    "whole-planet": (WarpStack([Spherify(100.0)]), 210),
+    "ring": (WarpStack([Bend(-5000 / np.pi, (0, 0, 20))]), 5000),
+    "bowl": (WarpStack([Spherify(-45, range=60)]), 60),
+    "shifted": (WarpStack([Spherify(80, (0, -1200, 0), range=60, shift=(0, 1234.5678, 0))]), 99),
+}
+
+
+def images_of(dome, laps):
+    return [replace(dome, shift=(0, lap * LAP, 0)) for lap in laps]
+
+
+#: What is built, what the game then does to it, and what it must then be.
+PLAYED = {
+    "changed": (
+        [Bend(900, name="Road")],
+        {"set": [["Road", "curvature", -1 / 250], ["bend_1", "centre", [0, 0, -30]]]}
+        | {"properties": {"bend_1_heading": 0.5}},
+        [Bend(-250, (0, 30, 0), heading=0.5)],
+    ),
+    "straightened": ([Bend(90)], {"set": [["bend_1", "curvature", 0]]}, [Bend(1e9)]),
+    "off": ([Bend(90)], {"properties": {"enabled": False}}, []),
+    "following": (
+        [DOME, Spherify(900, (0, 0, 3))],
+        {"follow": [40, 9, -70]},
+        [DOME, Spherify(900, (40, 70, 3))],
+    ),
+    "domes-repeat": (
+        [RING, *images_of(DOME, (0, -1))],
+        {"wraps": True, "set": [["spherify_2", "radius", 90]]},
+        [RING, *images_of(replace(DOME, radius=90), range(-2, 3))],
+    ),
+}
+CASES |= {name: (WarpStack(kernels), 400) for name, (*_, kernels) in PLAYED.items()}
+#: What is printed, and what a later world.json says.
+REFUSED = {
+    "kind": ([Bend(9)], [Spherify(9).to_json()]),
+    "count": ([Bend(9)], []),
+    "start": ([Bend(9)], [Bend(9, start=2).to_json()]),
+    "side": ([Bend(9, start=2)], [Bend(9, start=2, side="forward").to_json()]),
+    "end": ([Bend(9, end=5)], [Bend(9).to_json()]),
+    "zero": ([Bend(9)], [Bend(9).to_json() | {"radius": 0}]),
+    "text": ([Bend(9)], [Bend(9).to_json() | {"heading": "north"}]),
+}
+
+
+def inputs(reach):
+    """Points, directions, hints for unwarping, and the sizes of boxes at the first points."""
+    rng = np.random.default_rng(0)
+    points = rng.uniform(-1, 1, (COUNT, 3)) * (reach, reach, 20)
+    points[0] = 0
+    near = points + rng.uniform(-40, 40, (COUNT, 3))
+    sizes = rng.uniform(0, 1, (COUNT, 3)) ** 2 * (reach, reach, 10)
+    return np.float32([points, unit(rng.normal(size=(COUNT, 3))), near, sizes])
+
+
+def job(project, name, printed, kernels, reach=1, **more):
+    folder = project / "printed" / name
+    folder.mkdir(parents=True)
+    for suffix, text in print_stack(WarpStack(printed)).items():
+        (folder / f"zone_0.{suffix}").write_text(text)
+    grid = {"cells": [LAP, LAP], "spacing": [1, 1], "origin": [-200, -200], "heading": 0}
+    zone = {"name": name, "kernels": kernels, "grid": grid, "chunk_cells": 32, "height_step": 0.01}
+    zone |= {"wraps": [False, "wraps" in more], "following": {} if "follow" in more else None}
+    return {"zone": zone, "inputs": to_godot(inputs(reach)).astype("<f4").tobytes().hex(), **more}
+
+
+@pytest.fixture(scope="module")
+def results(godot, xvfb, tmp_path_factory):
+    project = tmp_path_factory.mktemp("warp")
+    small_export(project / "world", samples=9, bend=-40)
+    jobs = {}
+    for name, (stack, reach) in CASES.items():
+        built, played, _ = PLAYED.get(name, (stack.kernels, {}, None))
+        records = [kernel.to_json() for kernel in WarpStack(built).kernels]
+        jobs[name] = job(project, name, built, records, reach, **played)
+    refused = {name: job(project, name, *case) for name, case in REFUSED.items()}
+    script = Path(__file__).with_name("warp.gd")
+    return run_checks([*xvfb, godot], project, script, jobs=jobs, refused=refused, boxes=BOXES)
+
+
+def on_gpu(results, name):
+    halves = unpacked(results["jobs"][name]["gpu"], "<u2", 3, 3, 2, COUNT).transpose(0, 3, 1, 2)
+    return from_godot(halves.copy().view("<f4")[..., 0])
+
+
+def on_cpu(results, name, key):
+    return from_godot(unpacked(results["jobs"][name][key], "<f4", -1, 3))
+
+
+def allowed(logic, warped):
+    largest = np.abs(np.hstack([logic, warped])).max(axis=1)
+    return np.maximum(1e-3, 4 * np.spacing(largest.astype(np.float32)))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_shaders_and_scripts_warp_as_numpy_does(results, name):
+    stack, reach = CASES[name]
+    logic, directions, *_ = inputs(reach)
+    expected = stack.warp(logic)
+    pushed = unit(np.einsum("nij,nj->ni", stack.jacobian(logic), directions))
+    cpu = [on_cpu(results, name, key) for key in ("warp", "normal", "tangent")]
+    for warped, normals, tangents in (on_gpu(results, name), cpu):
+        assert (np.linalg.norm(warped - expected, axis=1) / allowed(logic, expected)).max() <= 1
+        np.testing.assert_allclose(normals, stack.normals(logic, directions), atol=1e-4)
+        np.testing.assert_allclose(tangents, pushed, atol=1e-4)
+    np.testing.assert_allclose(on_cpu(results, name, "up"), stack.up(logic), atol=1e-4)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_frames_are_rigid_and_upright(results, name):
+    x, y, z, origin = on_cpu(results, name, "frame").reshape(-1, 4, 3).swapaxes(0, 1)
+    np.testing.assert_array_equal(origin, on_cpu(results, name, "warp"))
+    np.testing.assert_array_equal(y, on_cpu(results, name, "up"))
+    np.testing.assert_allclose(np.cross(y, z), x, atol=1e-5)
+    stack, reach = CASES[name]
+    assert (np.sum(-z * unit(stack.jacobian(inputs(reach)[0])[..., 1]), axis=1) > 0.5).all()
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_unwarp_finds_the_point_again_from_forty_metres_off(results, name):
+    stack, reach = CASES[name]
+    logic = inputs(reach)[0]
+    squeeze = np.linalg.svd(stack.jacobian(logic), compute_uv=False)[:, -1]
+    missed = np.linalg.norm(on_cpu(results, name, "unwarp") - logic, axis=1) * squeeze
+    assert (missed <= 2 * allowed(logic, stack.warp(logic))).all()
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_bounds_hold_dense_samples_and_are_not_huge(results, name):
+    stack, reach = CASES[name]
+    corners, *_, sizes = inputs(reach)[:, :BOXES]
+    shares = np.stack(np.meshgrid(*(np.linspace(0, 1, n) for n in (17, 17, 3))), -1).reshape(-1, 3)
+    samples = stack.warp(corners[:, None] + sizes[:, None] * shares)
+    low, high = np.sort(on_cpu(results, name, "bounds").reshape(-1, 2, 3), axis=1).swapaxes(0, 1)
+    assert (low - 1e-4 <= samples.min(axis=1)).all() and (samples.max(axis=1) <= high + 1e-4).all()
+    excess = np.linalg.norm(high - low, axis=1) / np.linalg.norm(np.ptp(samples, axis=1), axis=1)
+    turned = sum(bool(kernel.heading or kernel.roll) for kernel in stack.kernels)
+    assert np.median(excess) < 1.5 * 2.5**turned
+
+
+def test_only_an_untouched_fixed_warp_is_baked(results):
+    assert {name for name, found in results["jobs"].items() if not found["baked"]} == set(PLAYED)
+
+
+def test_changes_are_told_once_and_can_be_undone(results):
+    assert results["parameters"] == {
+        "told": [0, 1, 1],
+        "baked": [False, True],
+        "bad": [False] * 6,
+        "tweened": -55,
+        "animated": [-80, 7],
+    }
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_other_kernels_than_were_printed_are_refused(results, name):
+    cure = "damaged" if name in ("zero", "text") else "Install the runtime into this project again"
+    assert cure in results["refused"][name]
+
+
+@pytest.mark.parametrize("kind", ["mesh", "multimesh", "particles", "billboard"])
+def test_a_games_own_shader_bends_where_flat_bounds_are_off_screen(results, kind):
+    frames = results["own"][kind]
+    assert not (picture(frames["unhelped"])[..., 0] > 128).any()
+    rows, columns = np.nonzero(picture(frames["bent"])[..., 0] > 128)
+    np.testing.assert_allclose([columns.mean() + 0.5, rows.mean() + 0.5], [160, 120], atol=1)
+
+
+def test_a_bent_mesh_casts_its_shadow_where_it_is_drawn(results):
+    lit, shaded = (picture(frame)[120, 160, 1] for frame in results["shadow"])
+    assert shaded < lit / 2
