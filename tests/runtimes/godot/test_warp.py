@@ -167,7 +167,8 @@ def test_bounds_hold_dense_samples_and_are_not_huge(results, name):
     shares = np.stack(np.meshgrid(*(np.linspace(0, 1, n) for n in (17, 17, 3))), -1).reshape(-1, 3)
     samples = stack.warp(corners[:, None] + sizes[:, None] * shares)
     low, high = np.sort(on_cpu(results, name, "bounds").reshape(-1, 2, 3), axis=1).swapaxes(0, 1)
-    assert (low - 1e-4 <= samples.min(axis=1)).all() and (samples.max(axis=1) <= high + 1e-4).all()
+    assert (low - 1e-4 <= samples.min(axis=1)).all()
+    assert (samples.max(axis=1) <= high + 1e-4).all()
     excess = np.linalg.norm(high - low, axis=1) / np.linalg.norm(np.ptp(samples, axis=1), axis=1)
     turned = sum(bool(kernel.heading or kernel.roll) for kernel in stack.kernels)
     assert np.median(excess) < 1.5 * 2.5**turned
