@@ -14,6 +14,7 @@ from .pipeline.output import finish_interrupted_commit
 from .pipeline.reporting import Reporter
 from .pipeline.sources import Request, load
 from .pipeline.verification import verify_world
+from .runtimes import installing
 from .settings import Settings
 from .terrain.freeform.source import MeshTerrain
 from .terrain.heightfield import Heightfield
@@ -50,6 +51,7 @@ __all__ = [
     "ZoneSource",
     "build",
     "field_of_view",
+    "install",
     "open_world",
     "verify",
 ]
@@ -82,6 +84,18 @@ def open_world(folder: str | PathLike[str]) -> World:
     if not (path / MANIFEST).exists():
         raise InputError(f"There is no {MANIFEST} in {path}. Give the folder that a build wrote.")
     return read_world(path)
+
+
+def install(
+    world: str | PathLike[str],
+    project: str | PathLike[str] | None = None,
+    engine: str | None = None,
+) -> installing.Installation:
+    """Puts an engine's runtime for the export `world` into a game's project, or updates it.
+
+    The project and its engine are by default the ones that hold the export.
+    """
+    return installing.install(open_world(world).folder, Path(project) if project else None, engine)
 
 
 def verify(folder: str | PathLike[str]) -> list[str]:

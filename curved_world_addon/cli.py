@@ -13,6 +13,7 @@ from . import __version__
 from .errors import CurvedWorldError, InputError
 from .pipeline.reporting import JsonReporter, Reporter, TextReporter
 from .pipeline.stopping import stopping_promptly
+from .runtimes.engines import ENGINES
 from .settings import SPECS, default_text, setting_name
 
 _KERNEL_FLAGS = {
@@ -68,7 +69,15 @@ def _parser() -> argparse.ArgumentParser:
             "--progress", choices=("text", "json", "none"), default="text", help="how to report"
         )
     _add_build_arguments(build)
-    demo.add_argument("--engine", choices=("godot",), help="also make DIR a project that shows it")
+    demo.add_argument("--engine", choices=ENGINES, help="also make DIR a project that plays it")
+    install = commands.add_parser("install", help="put an engine's runtime into a game's project")
+    install.add_argument(
+        "--world", type=Path, required=True, metavar="EXPORT", help="an export inside the project"
+    )
+    install.add_argument(
+        "--project", type=Path, metavar="DIR", help="the project (default: the one round EXPORT)"
+    )
+    install.add_argument("--engine", choices=ENGINES, help="its engine (default: the project's)")
     inspect = commands.add_parser("inspect", help="list what an export holds")
     verify = commands.add_parser("verify", help="check an export against the promises")
     for command in (inspect, verify):
@@ -136,6 +145,10 @@ def _run(arguments: argparse.Namespace, open_file: Path | None, reporter: Report
         from .pipeline.demo import make_demo
 
         reporter.message("done", str(make_demo(arguments.out, arguments.engine, reporter)))
+    elif arguments.command == "install":
+        from .api import install
+
+        reporter.message("done", str(install(arguments.world, arguments.project, arguments.engine)))
     else:
         from .api import open_world
         from .pipeline.inspection import describe, summarise

@@ -19,6 +19,7 @@ from .ui import (
     loop_operators,
     menus,
     panels,
+    runtime_operators,
     seam_report,
     zone_operators,
 )
@@ -27,6 +28,7 @@ _CLASSES = (
     *zone_operators.CLASSES,
     *import_operators.CLASSES,
     *build_operators.CLASSES,
+    *runtime_operators.CLASSES,
     *level_operators.CLASSES,
     *menus.CLASSES,
     *panels.CLASSES,

@@ -13,6 +13,7 @@ from ..formats.manifest import MANIFEST, files_in, folder_names, path_in
 from ..formats.world import zone_record
 from ..level import Level
 from ..parallel import part_of
+from ..runtimes.installing import refresh
 from ..settings import Settings
 from ..terrain.chunking import plan_layout
 from ..terrain.fitting import fit_zone
@@ -149,6 +150,8 @@ def build_level(
         _run_steps(jobs, wanted, listener)
         records = [job.record for job in jobs.values()]
         output.commit(records)
+    for text in refresh(folder):
+        note("", text)
 
     chunks = [chunk for record in records for chunk in record["chunks"]]
     size = sum(path_in(folder, name).stat().st_size for name in {MANIFEST, *files_in(records)})

@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+from ..runtimes.installing import add_demo_game, install
 from .build import BuildResult, build_level
 from .reporting import Reporter
 from .sources import Request, load, require_blender
@@ -24,7 +25,6 @@ def make_demo(folder: Path, engine: str | None, reporter: Reporter) -> BuildResu
     level, settings = load(blend, Request({}))
     result = build_level(level, folder / "world", settings, reporter=reporter)
     if engine:
-        from ..runtimes import install_godot
-
-        install_godot(folder, result.folder)
+        add_demo_game(folder, engine)
+        install(result.folder, folder, engine)
     return result

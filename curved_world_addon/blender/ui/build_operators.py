@@ -95,7 +95,7 @@ def _redraw(context: Any) -> None:
                 area.tag_redraw()
 
 
-def _has_folder(context: Any) -> bool:
+def has_folder(context: Any) -> bool:
     output = context.scene.curved_world.output
     return bool(output.strip() and (bpy.data.filepath or not output.startswith("//")))
 
@@ -130,7 +130,7 @@ class CURVED_WORLD_OT_export(_Starter):
 
     def invoke(self, context: Any, _event: Any) -> set[str]:
         output = context.scene.curved_world.output
-        chosen = Path(bpy.path.abspath(output)) if _has_folder(context) else Path.home() / "world"
+        chosen = Path(bpy.path.abspath(output)) if has_folder(context) else Path.home() / "world"
         self.filepath = str(chosen)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
@@ -139,7 +139,7 @@ class CURVED_WORLD_OT_export(_Starter):
         options = context.scene.curved_world
         if Path(bpy.path.abspath(options.output)) != Path(self.filepath):  # keep a // path
             options.output = self.filepath
-        waits = not (self.options.is_invoke and _has_folder(context))
+        waits = not (self.options.is_invoke and has_folder(context))
         bpy.ops.curved_world.build("EXEC_DEFAULT" if waits else "INVOKE_DEFAULT")
         return {"FINISHED"}
 
@@ -178,7 +178,7 @@ class CURVED_WORLD_OT_build(_Starter):
     def invoke(self, context: Any, _event: Any) -> set[str]:
         if bpy.app.background:
             return self.execute(context)
-        if not _has_folder(context):
+        if not has_folder(context):
             bpy.ops.curved_world.export("INVOKE_DEFAULT")
             return {"FINISHED"}
         self._start(context)

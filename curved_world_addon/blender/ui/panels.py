@@ -229,6 +229,7 @@ class CURVED_WORLD_PT_build(Panel):
         for name in list(STAGES)[1:]:
             switches.prop(options.stages, name, text_ctxt=OWN_CONTEXT)
         _draw_build(layout, context)
+        layout.operator("curved_world.install_runtime", icon="PLUGIN")
         for note in build_operators.state.notes:
             paragraph(layout, context, note)
 

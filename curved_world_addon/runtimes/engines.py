@@ -1,0 +1,45 @@
+"""What differs between the engines that a runtime is installed in. It is quick to import."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import godot_project
+
+
+@dataclass(frozen=True)
+class Engine:
+    title: str
+    #: The file that makes a folder a project.
+    marker: str
+    #: Where the runtime goes in a project. It has the same path in the engine's folder here,
+    #: and the rest of that folder is the demo's project.
+    runtime: str
+    #: What the engine adds to a file's name for its own notes on that file.
+    sidecars: tuple[str, ...]
+    #: Given a project and an export in it: the files printed from that export's kernels, and
+    #: the project's own files that must change. Their paths start at the runtime and the project.
+    printed: Callable[[Path, str], Mapping[str, str]]
+    adapted: Callable[[Path, str], Mapping[str, bytes]]
+
+
+#: By the name of their folders here.
+ENGINES = {
+    "godot": Engine(
+        "Godot",
+        godot_project.SETTINGS,
+        godot_project.ADDON,
+        (".uid", ".import"),
+        godot_project.printed,
+        godot_project.adapted,
+    ),
+}
+
+
+def project_round(folder: Path, engine: str | None = None) -> tuple[Path, str] | None:
+    """The nearest project that is or holds an absolute `folder`, and its engine."""
+    for parent in (folder, *folder.parents):
+        for name in [engine] if engine else ENGINES:
+            if (parent / ENGINES[name].marker).is_file():
+                return parent, name
+    return None
