@@ -10,6 +10,7 @@ from ..warp.kernels import Kernel
 from ..warp.printing import ARITHMETIC, Constants, Language, print_body, print_function
 from ..warp.printing_traces import KernelTrace, StackTrace, is_dome, kernel_prefixes, lap_offset
 from ..warp.stack import WarpStack
+from .godot_unwarp import print_unwarp
 
 _AXES = ("+x", "-z", "+y")
 _SHARED = {**ARITHMETIC, "sqrt": "sqrt({})", "less": "float({} < {})"}
@@ -110,6 +111,7 @@ def _shader(stack: WarpStack, constants: Constants) -> str:
         [
             f'// {_HEADER}\n#include "{_RUNTIME}/prelude.gdshaderinc"\n',
             *(print_function(text, [v], SHADER, constants) for text, v in functions.items()),
+            print_unwarp(stack, SHADER, constants),
             f'#include "{_RUNTIME}/bend.gdshaderinc"\n',
         ]
     )
