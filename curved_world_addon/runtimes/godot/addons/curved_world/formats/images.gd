@@ -31,7 +31,7 @@ func read(key: Variant, path: String, checksum: Variant = null) -> Image:
 static func _decode(bytes: PackedByteArray, image: Image, checksum: Variant) -> String:
 	if bytes.size() < 24:
 		return "it is cut short"
-	if checksum is float and checksum != _crc32(bytes):
+	if checksum is float and checksum != crc32(bytes):
 		return "it fails its checksum"
 	if bytes.decode_u16(0) == 0xD8FF:
 		return "" if image.load_jpg_from_buffer(bytes) == OK else "it is not a whole JPEG image"
@@ -43,6 +43,6 @@ static func _decode(bytes: PackedByteArray, image: Image, checksum: Variant) -> 
 
 
 ## Godot offers CRC-32 only as the end of a gzip stream, which is still far faster than a script.
-static func _crc32(bytes: PackedByteArray) -> int:
+static func crc32(bytes: PackedByteArray) -> int:
 	var stream := bytes.compress(FileAccess.COMPRESSION_GZIP)
 	return stream.decode_u32(stream.size() - 8)
