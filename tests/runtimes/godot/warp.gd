@@ -3,6 +3,7 @@ extends "res://checks.gd"
 const Bendable := preload("res://addons/curved_world/warp/bendable.gd")
 const Parameter := preload("res://addons/curved_world/warp/parameter.gd")
 const Warp := preload("res://addons/curved_world/warp/warp.gd")
+const Warpables := preload("res://addons/curved_world/warpable.gd")
 ## A column for each point. Each pair of rows holds one float of a result, in halves.
 const EVALUATOR := """
 shader_type canvas_item;
@@ -46,6 +47,7 @@ func run() -> Variant:
 	for kind: String in ["mesh", "multimesh", "particles", "billboard"]:
 		results.own[kind] = await draw_own(kind)
 	results.shadow = await draw_shadow(warp)
+	results.chase = await chase()
 	results.parameters = await change(warp)
 	return results
 
@@ -121,7 +123,8 @@ func shader(code: String) -> Shader:
 func own(kind: String) -> GeometryInstance3D:
 	var mesh: PrimitiveMesh = QuadMesh.new() if kind == "billboard" else SphereMesh.new()
 	mesh.material = ShaderMaterial.new()
-	mesh.material.shader = shader(OWN % ("CURVED_BILLBOARD" if kind == "billboard" else "CURVED_BEND"))
+	var line := "CURVED_BILLBOARD" if kind == "billboard" else "CURVED_BEND"
+	mesh.material.shader = shader(OWN % line)
 	var node: GeometryInstance3D
 	if kind == "mesh":
 		node = MeshInstance3D.new()
@@ -175,6 +178,36 @@ func draw_shadow(warp: Warp) -> Array:
 	for each: Node in [node, wall, sun]:
 		each.free()
 	return frames
+
+
+## A camera chases a fast body, which has a red mesh that a shader bends and a green Warpable one.
+func chase() -> Array:
+	physics_interpolation = true
+	var body := Node3D.new()
+	var bent := own("mesh")
+	bent.transform = Transform3D(Basis(), Vector3.LEFT)
+	bent.add_child(Bendable.new())
+	body.add_child(bent)
+	var placed := MeshInstance3D.new()
+	placed.mesh = SphereMesh.new()
+	placed.material_override = StandardMaterial3D.new()
+	placed.material_override.shading_mode = BaseMaterial3D.SHADING_MODE_UNSHADED
+	placed.material_override.albedo_color = Color.GREEN
+	placed.position = Vector3.RIGHT
+	var view := Camera3D.new()
+	view.transform = Transform3D(Basis(Vector3.RIGHT, -PI / 2), Vector3.UP * 5)
+	var warpable := Warpables.new()
+	warpable.add_child(placed)
+	warpable.add_child(view)
+	body.add_child(warpable)
+	root.add_child(body)
+	view.make_current()
+	physics_frame.connect(body.translate.bind(Vector3.FORWARD))
+	var frames := []
+	for number in 8:
+		frames.append(await frame())
+	body.free()
+	return frames.slice(2)
 
 
 func change(warp: Warp) -> Dictionary:

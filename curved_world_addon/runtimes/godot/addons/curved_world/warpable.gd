@@ -12,6 +12,8 @@ const Zone := preload("zone.gd")
 const GROUP := &"curved_warpables"
 ## Metres above the ground at which the feet's correction starts to fade, and is gone.
 const FEET_FADE := Vector2(2.0, 4.0)
+## Standing still, it looks for a change in the ground's LOD once in so many frames.
+const FEET_FRAMES := 8
 
 ## Whether to lean with the ground, so that up stays up. Off, the children only move.
 @export var upright := true:
@@ -43,13 +45,16 @@ var _visuals: Array[Node3D] = []
 var _offsets: Array[Transform3D] = []
 ## What it was last placed for.
 var _pose: Transform3D
+var _laps: Vector2i
 var _revision := -1
+var _turn := posmod(hash(get_instance_id()), FEET_FRAMES)
 
 
 func _init() -> void:
 	add_to_group(GROUP)
 	child_entered_tree.connect(_adopt)
-	child_exiting_tree.connect(_release)
+	# Not child_exiting_tree: moving a node as it exits leaves a dangling pointer in interpolation.
+	child_order_changed.connect(_release)
 
 
 ## Places all of a world's Warpables. The world calls this once a frame.
@@ -64,7 +69,7 @@ static func place_all(of: World) -> void:
 ## Places the children at once, for a script that needs them before the frame ends.
 func place() -> void:
 	var pose := get_global_transform_interpolated()
-	if not world or not world.zones:
+	if not (world and world.zones and pose.origin.is_finite()):
 		zone = null
 		return _put(pose)
 	if not is_instance_valid(zone) or zone.is_queued_for_deletion():
@@ -72,16 +77,24 @@ func place() -> void:
 	elif pose != _pose and world.zones.size() > 1:
 		_choose_zone(pose.origin)
 	var warp := zone.warp
-	if pose == _pose and warp.revision == _revision and not (feet_on_ground or aim):
+	var laps := Vector2i.ZERO
+	if warp.repeats and world.player:
+		# Copies of a loop are drawn apart, so stand on the one round the player.
+		laps = zone.grid.laps_between(world.player.global_position, pose.origin)
+	var is_still := pose == _pose and laps == _laps and warp.revision == _revision and not aim
+	if is_still and not (feet_on_ground and Engine.get_process_frames() % FEET_FRAMES == _turn):
 		return
 	_pose = pose
+	_laps = laps
 	_revision = warp.revision
+	if laps:
+		pose.origin -= zone.grid.lap_shift(laps)
 	if feet_on_ground:
 		pose.origin.y += _lift(pose.origin)
 	if upright or aim:
 		var frame := warp.frame(pose.origin)
 		var turned := frame.basis * pose.basis if upright else pose.basis
-		_put(Transform3D(_facing(frame, turned) if aim else turned, frame.origin))
+		_put(Transform3D(_facing(pose.origin, frame, turned) if aim else turned, frame.origin))
 	else:
 		_put(Transform3D(pose.basis, warp.warp(pose.origin)))
 
@@ -92,12 +105,20 @@ func _put(drawn: Transform3D) -> void:
 
 
 func _choose_zone(logic: Vector3) -> void:
-	var named := world.zones.filter(func(each: Zone) -> bool: return each.record.name == zone_name)
-	if zone_name and not named:
-		push_error('%s: the world has no zone called "%s".' % [get_path(), zone_name])
-		zone_name = ""
-	zone = named[0] if zone_name else world.zone_at(logic)
+	zone = world.zone_at(logic)
 	_revision = -1
+	if zone_name:
+		var number := world.zones.find_custom(_is_named)
+		if number >= 0:
+			zone = world.zones[number]
+		else:
+			push_error('%s: the world has no zone called "%s".' % [get_path(), zone_name])
+			zone_name = ""
+			_choose_zone(logic)
+
+
+func _is_named(candidate: Zone) -> bool:
+	return candidate.record.name == zone_name
 
 
 func _lift(logic: Vector3) -> float:
@@ -108,11 +129,9 @@ func _lift(logic: Vector3) -> float:
 	return gap * (1 - smoothstep(FEET_FADE.x, FEET_FADE.y, absf(logic.y - ground)))
 
 
-func _facing(frame: Transform3D, otherwise: Basis) -> Basis:
-	var target := _pose.origin + world.shortest_way(
-		_pose.origin, aim.get_global_transform_interpolated().origin
-	)
-	var ahead := zone.warp.warp(target) - frame.origin
+func _facing(logic: Vector3, frame: Transform3D, otherwise: Basis) -> Basis:
+	var way := world.shortest_way(logic, aim.get_global_transform_interpolated().origin)
+	var ahead := zone.warp.warp(logic + way) - frame.origin
 	var up := frame.basis.y if upright else Vector3.UP
 	return otherwise if ahead.cross(up).is_zero_approx() else Basis.looking_at(ahead, up)
 
@@ -128,10 +147,10 @@ func _adopt(child: Node) -> void:
 		_revision = -1
 
 
-func _release(child: Node) -> void:
-	var number := _visuals.find(child) if child is Node3D else -1
-	if number >= 0:
-		_visuals.remove_at(number)
-		child.physics_interpolation_mode = Node.PHYSICS_INTERPOLATION_MODE_INHERIT
-		child.top_level = false
-		child.transform = _offsets.pop_at(number)
+func _release() -> void:
+	for number in range(_visuals.size() - 1, -1, -1):
+		if _visuals[number].get_parent() != self:
+			var child: Node3D = _visuals.pop_at(number)
+			child.physics_interpolation_mode = Node.PHYSICS_INTERPOLATION_MODE_INHERIT
+			child.top_level = false
+			child.transform = _offsets.pop_at(number)

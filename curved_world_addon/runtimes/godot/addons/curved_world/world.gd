@@ -15,6 +15,7 @@ signal wrapped(body: Node3D, shift: Vector3)
 const Jobs := preload("jobs.gd")
 const Manifest := preload("formats/manifest.gd")
 const Map := preload("map.gd")
+const Reloading := preload("reloading.gd")
 const Seams := preload("warp/seams.gd")
 const Warp := preload("warp/warp.gd")
 const Warpables := preload("warpable.gd")
@@ -23,6 +24,9 @@ const Zone := preload("zone.gd")
 const LAYERS := {
 	&"ground": preload("ground/ground.gd"),
 	&"visibility": preload("visibility/visibility.gd"),
+	&"terrain": preload("terrain/terrain.gd"),
+	&"colliders": preload("terrain/colliders.gd"),
+	&"proxies": preload("terrain/proxies.gd"),
 	&"props": preload("props/props.gd"),
 }
 const GROUP := &"curved_worlds"
@@ -32,7 +36,7 @@ const STEP_MICROSECONDS := 1500
 
 ## The export.
 @export_dir var folder := "res://world"
-## The warps that were printed for it.
+## Where the installer prints the exports' warps.
 @export_dir var printed := "res://addons/curved_world/printed"
 ## The game's own materials and scenes, in place of the export's.
 @export var map: Map
@@ -48,19 +52,29 @@ const STEP_MICROSECONDS := 1500
 		warp_enabled = value
 		for zone in zones:
 			zone.warp.enabled = value
+## Whether the ground is drawn from below too. It takes effect when the world is opened.
+@export var two_sided := false
+## Metres of ground that collide round the player, and round each node in "curved_bodies".
+@export_range(3, 256, 1, "suffix:m") var collider_reach := 24.0
+## The physics layers of the flat ground.
+@export_flags_3d_physics var collision_layer := 1
+## The physics layers of the export's warped collider. With none, it is not loaded.
+@export_flags_3d_physics var warped_collision_layer := 0
 
 var zones: Array[Zone] = []
+## The camera that it draws for, if that is not its viewport's.
+var camera: Camera3D
 var jobs := Jobs.new()
 ## Why the export was refused, if it was.
 var error := ""
+## True within [method load_now], when no work is put off to a later frame.
+var is_loading_now := false
 
 
 func _init() -> void:
 	process_priority = LAST
 	if not Engine.is_editor_hint():
-		var seams := Seams.new(self)
-		seams.player_moved.connect(_update_zones)
-		add_child(seams, false, INTERNAL_MODE_FRONT)
+		add_child(Seams.new(self), false, INTERNAL_MODE_FRONT)
 
 
 func _enter_tree() -> void:
@@ -73,11 +87,16 @@ func _ready() -> void:
 
 func _exit_tree() -> void:
 	jobs.stop()
+	request_ready()  # what was dropped is read again if it comes back, as on a change of tabs
 
 
 func _process(_delta: float) -> void:
 	_update_zones()
 	jobs.poll(STEP_MICROSECONDS)
+
+
+func _get_configuration_warnings() -> PackedStringArray:
+	return load("res://addons/curved_world/editor/warnings.gd").of(self)
 
 
 ## Reads the export afresh.
@@ -89,7 +108,7 @@ func open() -> void:
 		return fail(manifest.error)
 	for record: Dictionary in manifest.zones:
 		var zone := Zone.new()
-		var warp := Warp.new(printed, zones.size(), record)
+		var warp := Warp.new(printed_folder(), zones.size(), record)
 		if warp.error:
 			zone.free()
 			return fail(warp.error)
@@ -100,15 +119,45 @@ func open() -> void:
 		add_child(zone)
 		for layer_name: StringName in LAYERS:
 			zone.add_layer(layer_name, LAYERS[layer_name].new())
+			if error:
+				return
 	opened.emit()
+
+
+## Takes in a new build. Chunks that it did not change stay as they are, where that can be.
+func reload() -> void:
+	var records := Manifest.new(folder).zones
+	var fits := not error and jobs.is_idle() and records.size() == zones.size()
+	for number in zones.size():
+		fits = fits and Reloading.fits(zones[number], records[number])
+	if not fits:
+		return open()
+	for number in records.size():
+		if not error and zones[number].record != records[number]:
+			Reloading.apply(zones[number], records[number])
+	if not error:
+		opened.emit()
+
+
+## Where the warps of this export are. Each but res://world has a folder of its own.
+func printed_folder() -> String:
+	var own := printed.path_join(folder.trim_prefix("res://")).simplify_path()
+	return own if ResourceLoader.exists(own.path_join("zone_0.gd")) else printed
 
 
 ## Blocks until all round the player is there: for the first frame, or after a teleport.
 func load_now() -> void:
+	is_loading_now = true
 	_update_zones()
 	while not jobs.is_idle():
 		jobs.finish()
 		_update_zones()
+	is_loading_now = false
+
+
+## Whether [member player] is set, and still in the scene. The editor shows what is round its camera.
+func has_player() -> bool:
+	return is_instance_valid(player) and player.is_inside_tree() and not Engine.is_editor_hint()
 
 
 ## The zone whose map holds a logic point, or else is nearest it.
@@ -129,7 +178,9 @@ func zone_at(logic: Vector3) -> Zone:
 ## The offset from one logic point to another, over a loop's seam if that is shorter.
 func shortest_way(from: Vector3, to: Vector3) -> Vector3:
 	var zone := zone_at(from)
-	return to - from - (zone.grid.lap_shift(zone.grid.laps_between(from, to)) if zone else Vector3())
+	if zone:
+		to -= zone.grid.lap_shift(zone.grid.laps_between(from, to))
+	return to - from
 
 
 ## Refuses the export. The first cause is kept.
@@ -143,14 +194,14 @@ func fail(message: String) -> void:
 
 func _update_zones() -> void:
 	_update_warps()
-	var camera := get_viewport().get_camera_3d()
-	var eye := camera.global_position if camera else Vector3.ZERO
+	var eye := _camera().global_position if _camera() else Vector3.ZERO
 	for zone: Zone in zones.duplicate():
-		zone.update(player.global_position if player else zone.warp.unwarp(eye, zone.focus), eye)
+		var focus := player.global_position if has_player() else zone.warp.unwarp(eye, zone.focus)
+		zone.update(focus if focus.is_finite() else zone.focus, eye)
 
 
 func _update_warps() -> void:
-	var followed: Node3D = player if player else get_viewport().get_camera_3d()
+	var followed: Node3D = player if has_player() else _camera()
 	for zone: Zone in zones.duplicate():
 		if followed:
 			zone.warp.follow(followed.get_global_transform_interpolated().origin)
@@ -159,8 +210,14 @@ func _update_warps() -> void:
 		Warpables.place_all(self)
 
 
+func _camera() -> Camera3D:
+	return camera if is_instance_valid(camera) else get_viewport().get_camera_3d()
+
+
 func _close() -> void:
 	jobs.stop()
 	for zone in zones:
+		zone.process_mode = PROCESS_MODE_DISABLED
+		zone.hide()
 		zone.queue_free()
 	zones = []

@@ -43,7 +43,7 @@ func _process(_delta: float) -> void:
 	_box = box
 	_revision = warp.revision
 	if pose.basis.determinant() != 0:
-		# Through the server, as the editor would save a property, and a MultiMesh would read it back.
+		# Through the server, since the editor would save the property.
 		var drawn := pose.affine_inverse() * warp.bounds(pose * box)
 		RenderingServer.instance_set_custom_aabb(parent.get_instance(), drawn)
 

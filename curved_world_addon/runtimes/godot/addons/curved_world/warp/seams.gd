@@ -2,10 +2,7 @@ extends Node
 ## Moves bodies by a whole lap as they cross a loop's seam.
 ##
 ## The player is kept on the map. Every body in the group "curved_loop" is kept within half a lap of
-## the player, where the colliders are, so that neighbours still meet across the seam.
-
-## The colliders must follow at once, before this tick's move_and_slide.
-signal player_moved
+## the player, so that neighbours still meet across the seam.
 
 const World := preload("../world.gd")
 const GROUP := &"curved_loop"
@@ -17,8 +14,9 @@ var _before: Dictionary[Node3D, Transform3D] = {}
 
 func _init(world: World) -> void:
 	_world = world
-	# Before anything moves: interpolation then has a whole tick on the new side to blend over.
-	process_physics_priority = -World.LAST
+	# Before the colliders look for bodies, and before anything moves, so that interpolation has a
+	# whole tick on the new side to blend over.
+	process_physics_priority = -World.LAST - 1
 
 
 func _physics_process(_delta: float) -> void:
@@ -26,10 +24,9 @@ func _physics_process(_delta: float) -> void:
 		return
 	var before := _before
 	_before = {}
-	var player := _world.player if is_instance_valid(_world.player) else null
 	var shifts: Dictionary[Node3D, Vector3] = {}
-	if player and not player.is_inside_tree():
-		player = null
+	var has_player := is_instance_valid(_world.player) and _world.player.is_inside_tree()
+	var player := _world.player if has_player else null
 	var bodies := get_tree().get_nodes_in_group(GROUP)
 	if player:
 		bodies.erase(player)
@@ -43,8 +40,6 @@ func _physics_process(_delta: float) -> void:
 				shifts[body] = shift
 			if body is RigidBody3D:
 				_before[body] = body.global_transform
-	if player in shifts:
-		player_moved.emit()
 	for body in shifts:
 		_world.wrapped.emit(body, shifts[body])
 
