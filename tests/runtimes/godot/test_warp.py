@@ -205,3 +205,10 @@ def test_a_games_own_shader_bends_where_flat_bounds_are_off_screen(results, kind
 def test_a_bent_mesh_casts_its_shadow_where_it_is_drawn(results):
     lit, shaded = (picture(frame)[120, 160, 1] for frame in results["shadow"])
     assert shaded < lit / 2
+
+
+def test_a_chasing_camera_a_warpable_and_a_bent_mesh_never_lag_each_other(results):
+    for frame in map(picture, results["chase"]):
+        for channel in (0, 1):
+            rows, _ = np.nonzero(frame[..., channel] > 200)
+            assert rows.mean() + 0.5 == pytest.approx(120, abs=0.5)
