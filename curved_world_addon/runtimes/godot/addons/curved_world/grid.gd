@@ -57,6 +57,17 @@ func wrapped(logic: Vector3) -> Vector3:
 	return logic - lap_shift(laps_at(logic))
 
 
+## The whole laps that bring a logic point nearest another.
+func shift_towards(logic: Vector3, other: Vector3) -> Vector3:
+	var laps := Vector2i(((to_cells(other) - to_cells(logic)) / Vector2(cells)).round())
+	return lap_shift(laps * Vector2i(wraps[0], wraps[1]))
+
+
+## The index of the chunk under a logic point. Off the map it is one that no chunk has.
+func index_at(logic: Vector3) -> Vector2i:
+	return Vector2i((to_cells(wrapped(logic)) / chunk_cells).floor())
+
+
 ## The place in chunks, whose floor is the slot. A chunk that is cut short still counts as one.
 func to_slots(logic: Vector3) -> Vector2:
 	var at := to_cells(wrapped(logic)) / chunk_cells
@@ -80,10 +91,14 @@ func window_round(logic: Vector3, side: Vector2i) -> Rect2i:
 ## The chunks in a window: for each index, the logic offset of each of its slots.
 func chunks_in(window: Rect2i) -> Dictionary[Vector2i, PackedVector3Array]:
 	var found: Dictionary[Vector2i, PackedVector3Array] = {}
+	for axis in 2:
+		if not wraps[axis]:
+			var end := clampi(window.end[axis], 0, chunk_counts[axis])
+			window.position[axis] = clampi(window.position[axis], 0, end)
+			window.size[axis] = end - window.position[axis]
 	for row in range(window.position.y, window.end.y):
 		for column in range(window.position.x, window.end.x):
 			var index := Vector2i(posmod(column, chunk_counts.x), posmod(row, chunk_counts.y))
 			var laps := (Vector2i(column, row) - index) / chunk_counts
-			if (wraps[0] or not laps.x) and (wraps[1] or not laps.y):
-				found.get_or_add(index, PackedVector3Array()).append(lap_shift(laps))
+			found.get_or_add(index, PackedVector3Array()).append(lap_shift(laps))
 	return found

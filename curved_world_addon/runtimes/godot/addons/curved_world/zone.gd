@@ -8,6 +8,10 @@ const FileContainer := preload("formats/container.gd")
 const Grid := preload("grid.gd")
 const Warp := preload("warp/warp.gd")
 const World := preload("world.gd")
+## A row of chunks stays until the player is this share of a chunk past where it is needed.
+const LINGERING := 0.25
+## Metres from the player to which a fixed zone with no far field is drawn.
+const HORIZON := 4000.0
 
 var world: World
 ## Its part of world.json, and its chunks' parts by index. A square with no ground has none.
@@ -43,23 +47,26 @@ func add_layer(layer_name: StringName, layer: Node3D) -> void:
 func update(logic_focus: Vector3, warped_eye: Vector3) -> void:
 	focus = logic_focus
 	eye = warped_eye
-	var side := Vector2i.ONE * world.window
-	if not world.window:
-		var far: Variant = record.get("far")
-		side = Vector2i(far.window[0], far.window[1]) if far else Vector2i(5, 5)
-	window = grid.window_round(focus, side)
+	window = _next_window()
 	for layer: Node3D in layers.values():
-		layer.update()
+		if not world.error:
+			layer.update()
 
 
-## The logic height of the ground that collides under a logic point, or NAN if none is loaded.
+## Whether the window is drawn by the GPU terrain, and not as meshes.
+func uses_patches() -> bool:
+	return false
+
+
+## The logic height of the ground that collides under a logic point, or NAN if there is none.
+## It reads the chunk at once if no body is near.
 func height(logic: Vector3) -> float:
-	return layers.colliders.height(logic) if &"colliders" in layers else NAN
+	return layers.colliders.height(logic)
 
 
 ## The same for the ground as it is drawn, at its present LOD.
 func drawn_height(logic: Vector3) -> float:
-	return height(logic)
+	return layers.terrain.drawn_height(logic)
 
 
 ## Where a record's "file" is. A path that leaves the export is one that no file has.
@@ -77,3 +84,40 @@ func open_file(entry: Dictionary, magic: String) -> FileContainer:
 ## The file of one of [member chunks]. Safe on any thread.
 func open_chunk(index: Vector2i) -> ChunkFile:
 	return ChunkFile.new(open_file(chunks[index], ChunkFile.MAGIC), grid, index)
+
+
+## Chunks along the window, each way.
+func _side() -> Vector2i:
+	var side := Vector2i.ONE * world.window
+	if not world.window and record.get("far"):
+		side = Vector2i(record.far.window[0], record.far.window[1])
+	elif not world.window:
+		var reach: float = record.following.draw_distance if record.get("following") else HORIZON
+		side = Vector2i((Vector2.ONE * 2 * reach / (grid.spacing * grid.chunk_cells)).ceil())
+		side += Vector2i.ONE
+	for axis in 2:
+		if grid.wraps[axis] and not warp.is_following:
+			# A second lap would be drawn over the first.
+			side[axis] = mini(side[axis], maxi(grid.chunk_counts[axis], 3))
+	return side
+
+
+## It holds the square that is centred on the player, and what lingers of the last.
+func _next_window() -> Rect2i:
+	var side := _side()
+	var centred := grid.window_round(focus, side)
+	var corner := grid.to_slots(focus) - Vector2(side) / 2
+	var laps := Vector2(centred.position - window.position) / Vector2(grid.chunk_counts)
+	var next := centred
+	for axis in 2:
+		var count := grid.chunk_counts[axis]
+		if grid.wraps[axis] and side[axis] >= count and not warp.is_following:
+			continue
+		# A player who is moved back a lap takes the window along.
+		var shift := roundi(laps[axis]) * count if grid.wraps[axis] else 0
+		var first := maxi(window.position[axis] + shift, roundi(corner[axis] - LINGERING))
+		var end := mini(window.end[axis] + shift, roundi(corner[axis] + LINGERING) + side[axis])
+		if first < end and window.has_area():
+			next.position[axis] = mini(first, centred.position[axis])
+			next.size[axis] = maxi(end, centred.end[axis]) - next.position[axis]
+	return next

@@ -45,15 +45,15 @@ func steps() -> PackedInt32Array:
 	var first := section.i32()
 	if size != cells + Vector2i.ONE:
 		file.refuse("it has %s samples where %s belong" % [size, cells + Vector2i.ONE])
-	var heights := section.zigzags(size.x * size.y)
+	var heights := section.coded(size.x * size.y)
+	var values := section.values
 	if not section.finish():
 		return PackedInt32Array()
 	var columns := size.x
 	for row in size.y:
 		var rise := 0  # over the sample to the south
 		for at in range(row * columns, (row + 1) * columns):
-			var u := heights[at] & 0xFFFFFFFF
-			rise += (u >> 1) ^ -(u & 1)
+			rise += values[heights[at]]
 			heights[at] = rise + (heights[at - columns] if row else first)
 	return heights
 

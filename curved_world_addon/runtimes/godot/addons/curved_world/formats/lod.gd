@@ -4,6 +4,7 @@ extends RefCounted
 ## If it is refused, it is empty and the file's [code]error[/code] says why.
 
 const FileContainer := preload("container.gd")
+const MeshSection := preload("mesh.gd")
 const Streams := preload("streams.gd")
 const SUBDIVISION_BITS := 14
 
@@ -48,15 +49,23 @@ func to_mesh() -> ArrayMesh:
 	return mesh
 
 
+## Three corners for each triangle of the surface.
+func faces() -> PackedVector3Array:
+	return MeshSection.unindexed(positions, indices.slice(0, 3 * surface_triangles))
+
+
 ## Three summed streams.
 static func read_points(section: Streams, count: int) -> PackedVector3Array:
-	var x := section.summed(count)
-	var y := section.summed(count)
-	var z := section.summed(count)
+	var xs := section.coded(count)
+	var ys := section.coded(count)
+	var zs := section.coded(count)
+	var values := section.values
 	var points := PackedVector3Array()
-	points.resize(z.size())
-	for at in z.size():
-		points[at] = Vector3(x[at], y[at], z[at])
+	points.resize(zs.size())
+	var sum := Vector3i.ZERO
+	for at in zs.size():
+		sum += Vector3i(values[xs[at]], values[ys[at]], values[zs[at]])
+		points[at] = Vector3(sum)
 	return points
 
 
@@ -64,25 +73,40 @@ static func read_points(section: Streams, count: int) -> PackedVector3Array:
 static func read_corners(
 	file: FileContainer, section: Streams, count: int, triangles: int
 ) -> PackedInt32Array:
-	var a := section.stream(triangles)
-	var b := section.stream(triangles)
-	var c := section.summed(triangles)
+	var to_a := section.coded(triangles)
+	var to_b := section.coded(triangles)
+	var to_c := section.coded(triangles)
+	var values := section.values
 	var corners := PackedInt32Array()
-	corners.resize(3 * c.size())
-	for at in c.size():
-		corners[3 * at] = c[at]
-		corners[3 * at + 1] = b[at] + c[at]
-		corners[3 * at + 2] = a[at] + c[at]
-	if not corners or Array(corners).min() < 0 or Array(corners).max() >= count:
+	corners.resize(3 * to_c.size())
+	var c := 0
+	var place := 0
+	var last := count - 1
+	var signs := 0  # negative once a corner is out of range
+	for at in to_c.size():
+		c += values[to_c[at]]
+		var a := c + values[to_a[at]]
+		var b := c + values[to_b[at]]
+		signs |= a | b | c | last - a | last - b | last - c
+		corners[place] = c
+		corners[place + 1] = b
+		corners[place + 2] = a
+		place += 3
+	if not corners or signs < 0:
 		file.refuse("a mesh has no triangles, or one with a corner that is no vertex")
 	return corners if section.finish() else PackedInt32Array()
 
 
 static func _read_normals(section: Streams, count: int) -> PackedVector3Array:
-	var p := section.summed(count)
-	var q := section.summed(count)
+	var ps := section.coded(count)
+	var qs := section.coded(count)
+	var values := section.values
 	var result := PackedVector3Array()
-	result.resize(q.size())
-	for at in q.size():
-		result[at] = Vector3(p[at], maxi(511 - absi(p[at]) - absi(q[at]), 0), -q[at])
+	result.resize(qs.size())
+	var p := 0
+	var south := 0
+	for at in qs.size():
+		p += values[ps[at]]
+		south -= values[qs[at]]
+		result[at] = Vector3(Vector3i(p, maxi(511 - absi(p) - absi(south), 0), south))
 	return result

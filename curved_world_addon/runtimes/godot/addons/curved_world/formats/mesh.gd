@@ -181,10 +181,10 @@ static func _scaled(values: Variant, factor: float) -> PackedFloat32Array:
 ## Floats of the vertices from first to end, [param width] to each. Missing columns are 1.
 static func _interleaved(columns: Array, width: int, first: int, end: int) -> PackedByteArray:
 	var count := end - first
-	var joined := Image.create_empty(width, count, false, Image.FORMAT_RF)
-	joined.fill(Color.WHITE)
-	for at in mini(width, columns.size()):
-		var column: PackedByteArray = columns[at].slice(first, end).to_byte_array()
-		var image := Image.create_from_data(1, count, false, Image.FORMAT_RF, column)
-		joined.blit_rect(image, Rect2i(0, 0, 1, count), Vector2i(at, 0))
-	return joined.get_data()
+	var ones := PackedFloat32Array()
+	ones.resize(count)
+	ones.fill(1.0)
+	var planes := PackedFloat32Array()
+	for at in width:
+		planes.append_array(columns[at].slice(first, end) if at < columns.size() else ones)
+	return Streams.interleaved(planes.to_byte_array(), count, width, Image.FORMAT_RF)

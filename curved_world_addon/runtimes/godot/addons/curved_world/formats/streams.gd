@@ -5,6 +5,11 @@ extends RefCounted
 
 const FileContainer := preload("container.gd")
 
+static var _short_values := _make_short_values()
+
+## What the codes of all streams so far stand for: see [method coded].
+var values := _short_values
+
 var _file: FileContainer
 var _data: PackedByteArray
 var _at := 0
@@ -44,38 +49,39 @@ func text() -> String:
 
 
 func stream(count: int) -> PackedInt32Array:
-	var values := zigzags(count)
-	for at in values.size():
-		var u := values[at] & 0xFFFFFFFF
-		values[at] = (u >> 1) ^ -(u & 1)
-	return values
+	var result := coded(count)
+	var table := values
+	for at in result.size():
+		result[at] = table[result[at]]
+	return result
 
 
 func summed(count: int) -> PackedInt32Array:
-	var values := zigzags(count)
+	var result := coded(count)
+	var table := values
 	var sum := 0
-	for at in values.size():
-		var u := values[at] & 0xFFFFFFFF
-		sum += (u >> 1) ^ -(u & 1)
-		values[at] = sum
-	return values
+	for at in result.size():
+		sum += table[result[at]]
+		result[at] = sum
+	return result
 
 
-## A stream's bytes joined, but not yet given their signs, for a loop that does both at once.
-func zigzags(count: int) -> PackedInt32Array:
+## A stream as places in [member values], for a loop that does more in the same pass. In a script,
+## looking a value up takes a quarter of the time that working out its sign does.
+func coded(count: int) -> PackedInt32Array:
 	var width := _data[_at - 1] if _take(1) else 0
 	if width < 1 or width > 4 or count > Image.MAX_HEIGHT:
 		_file.refuse("a stream has %d values of %d bytes" % [count, width])
 	if not _take(width * count) or not count:
 		return PackedInt32Array()
-	# Each plane becomes a column of an image, which interleaves them with no loop in script.
-	var planes := _data.slice(_at - width * count, _at)
-	var joined := Image.create_empty(4, count, false, Image.FORMAT_R8)
-	for plane in width:
-		var column := planes.slice(plane * count, (plane + 1) * count)
-		var image := Image.create_from_data(1, count, false, Image.FORMAT_R8, column)
-		joined.blit_rect(image, Rect2i(0, 0, 1, count), Vector2i(plane, 0))
-	return joined.get_data().to_int32_array()
+	var codes := interleaved(_data.slice(_at - width * count, _at), count, 4).to_int32_array()
+	if width > 2:
+		values = values.duplicate()
+		for at in count:
+			var u := codes[at] & 0xFFFFFFFF
+			codes[at] = values.size()
+			values.append((u >> 1) ^ -(u & 1))
+	return codes
 
 
 ## Whether all was well, and no byte is left over.
@@ -85,8 +91,31 @@ func finish() -> bool:
 	return ok()
 
 
+## Planes of [param count] bytes or floats, as that many records of [param width], padded with 0.
+## Each plane becomes a column of an image, so that no loop runs in script.
+static func interleaved(
+	planes: PackedByteArray, count: int, width: int, format := Image.FORMAT_R8
+) -> PackedByteArray:
+	var joined := Image.create_empty(width, count, false, format)
+	var size := count * (1 if format == Image.FORMAT_R8 else 4)
+	for first in range(0, planes.size(), size):
+		var column := planes.slice(first, first + size)
+		var image := Image.create_from_data(1, count, false, format, column)
+		@warning_ignore("integer_division")
+		joined.blit_rect(image, Rect2i(0, 0, 1, count), Vector2i(first / size, 0))
+	return joined.get_data()
+
+
 func _take(size: int) -> bool:
 	_at += size
 	if size < 0 or _at > _data.size():
 		_file.refuse("a section ends early")
 	return ok()
+
+
+static func _make_short_values() -> PackedInt32Array:
+	var table := PackedInt32Array()
+	table.resize(1 << 16)
+	for u in table.size():
+		table[u] = (u >> 1) ^ -(u & 1)
+	return table

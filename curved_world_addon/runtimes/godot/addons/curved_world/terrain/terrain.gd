@@ -1,0 +1,321 @@
+@tool
+extends "../layer.gd"
+## Draws the window's chunks at their LODs, and the far field round them.
+
+## [method shows] has new answers.
+signal swapped
+
+const Cut := preload("cut.gd")
+const DrawnGround := preload("drawn_ground.gd")
+const FarFile := preload("../formats/far.gd")
+const Manifest := preload("../formats/manifest.gd")
+const Piece := preload("piece.gd")
+## A finer LOD is asked for while this share of the distance would need it, so that it is in time.
+const REFINING := 0.8
+const COARSENING := 0.7
+const BOUNDS_MICROSECONDS := 600
+
+## What is drawn or on its way, by the keys of cut.gd.
+var pieces: Dictionary[Vector3i, Piece] = {}
+
+var _far: FarFile
+var _distances := PackedFloat64Array()
+var _changing: Dictionary[Vector3i, bool] = {}  # wanted and not drawn, or the reverse
+var _unbounded: Dictionary[Piece, bool] = {}  # longest waiting first
+var _drawn_ground: DrawnGround
+var _repeats := false
+var _leaves_chunks := false
+var _warp_changed := false
+var _may_swap := false
+var _lods_are_stale := true
+var _lods_eye: Vector3
+var _is_too_coarse := false
+var _culling_is_stale := true
+var _obeys_pvs := false
+
+
+func _ready() -> void:
+	for lod: Dictionary in zone.record.lods:
+		_distances.append(lod.distance)
+	zone.warp.changed.connect(func() -> void: _warp_changed = true)
+	_open()
+
+
+## Takes in a new build: see reloading.gd.
+func reload(before: Dictionary, chunks_before: Dictionary) -> void:
+	_open()
+	for piece: Piece in pieces.values():
+		var index := Vector2i(piece.key.x, piece.key.y)
+		if piece.key.z != Cut.CHUNK:
+			if before.get("far") != zone.record.get("far"):
+				_remove(piece)
+		elif chunks_before[index].checksum != zone.chunks[index].checksum:
+			_remove(piece)
+	held = {}  # so that the next update finds the window anew, and asks for what it lacks
+	_window = Rect2i()
+
+
+func _open() -> void:
+	_far = null
+	_drawn_ground = DrawnGround.new(zone)
+	_culling_is_stale = true
+	zone.layers.visibility.changed.connect(func() -> void: _culling_is_stale = true)
+	if zone.record.get("far"):
+		_far = FarFile.new(zone.open_file(zone.record.far, FarFile.MAGIC), zone.grid)
+		if _far.file.error:
+			zone.world.fail(_far.file.error)
+
+
+func update() -> void:
+	if _leaves_chunks != zone.uses_patches():
+		_leaves_chunks = not _leaves_chunks
+		for index in held:
+			if index in zone.chunks:
+				_reset(pieces[Vector3i(index.x, index.y, Cut.CHUNK)])
+	var before := _window
+	super()
+	if _window != before and _far:
+		_choose_far()
+	if _window != before or _repeats != zone.warp.repeats:
+		_repeats = zone.warp.repeats
+		_place_all()
+	_update_bounds()
+	if _lods_are_stale or zone.eye.distance_to(_lods_eye) > 1.0:
+		_choose_lods()
+	if _changing and (_may_swap or _leaves_chunks):
+		_swap()
+	_cull()
+
+
+## Whether a chunk's square is the chunk's to draw in this frame, and not the far field's.
+func shows(index: Vector2i) -> bool:
+	var piece: Piece = pieces.get(Vector3i(index.x, index.y, Cut.CHUNK))
+	return piece != null and piece.visible
+
+
+## See [code]drawn_height[/code] in zone.gd.
+func drawn_height(logic: Vector3) -> float:
+	var index := zone.grid.index_at(logic)
+	var piece: Piece = pieces.get(Vector3i(index.x, index.y, Cut.CHUNK))
+	if piece and piece.visible and piece.level >= 0:
+		return _drawn_ground.height(logic, index, piece.level)
+	return zone.height(logic)
+
+
+func _chunk_entered(index: Vector2i) -> void:
+	if index in zone.chunks:
+		var piece := _want(Vector3i(index.x, index.y, Cut.CHUNK))
+		_dress(piece, piece.mesh)  # one that left and came back has lost its materials
+
+
+func _chunk_left(index: Vector2i) -> void:
+	if index in zone.chunks:
+		_drop(pieces[Vector3i(index.x, index.y, Cut.CHUNK)])
+
+
+func _choose_far() -> void:
+	var wanted := {}
+	for key in Cut.far_nodes(zone.grid, _far.root_depth, _window):
+		if key in _far.warped_bounds:
+			wanted[key] = _want(key)
+	for key: Vector3i in pieces.keys():
+		if key.z != Cut.CHUNK and key not in wanted and pieces[key].is_wanted:
+			_drop(pieces[key])
+
+
+func _want(key: Vector3i) -> Piece:
+	var piece: Piece = pieces[key] if key in pieces else _add(key)
+	if not piece.is_wanted:
+		piece.is_wanted = true
+		_lods_are_stale = true
+		_note(piece)
+	return piece
+
+
+func _add(key: Vector3i) -> Piece:
+	var piece := Piece.new(key)
+	pieces[key] = piece
+	if key.z == Cut.CHUNK:
+		var record := zone.chunks[Vector2i(key.x, key.y)]
+		piece.logic_bounds = Manifest.to_aabb(record.logic_bounds)
+		piece.baked_bounds = Manifest.to_aabb(record.warped_bounds)
+	else:
+		piece.baked_bounds = _far.warped_bounds[key]
+		piece.logic_bounds = AABB(Cut.middle(zone.grid, key), Vector3.ZERO)  # until it is read
+	piece.warped_bounds = piece.baked_bounds
+	_stale(piece)
+	add_child(piece)
+	return piece
+
+
+func _drop(piece: Piece) -> void:
+	piece.is_wanted = false
+	if piece.visible:
+		_note(piece)
+	else:
+		_remove(piece)
+
+
+func _note(piece: Piece) -> void:
+	_may_swap = true
+	if piece.is_wanted == piece.visible:
+		_changing.erase(piece.key)
+	else:
+		_changing[piece.key] = true
+
+
+func _remove(piece: Piece) -> void:
+	_may_swap = true
+	piece.cancel()
+	pieces.erase(piece.key)
+	_changing.erase(piece.key)
+	_unbounded.erase(piece)
+	piece.free()
+
+
+## Takes a chunk's mesh away, for the patches, or has it read again.
+func _reset(piece: Piece) -> void:
+	piece.cancel()
+	piece.set_ground(null)
+	piece.is_loaded = false
+	piece.level = -1
+	piece.asked_level = -1
+	_lods_are_stale = true
+
+
+func _place_all() -> void:
+	var unmoved := PackedVector3Array([Vector3.ZERO])
+	for piece: Piece in pieces.values():
+		var offsets := unmoved
+		if _repeats:
+			var index := Vector2i(piece.key.x, piece.key.y)
+			if piece.key.z == Cut.CHUNK and index in held:
+				offsets = held[index]
+			else:
+				offsets = [zone.grid.shift_towards(Cut.middle(zone.grid, piece.key), zone.focus)]
+		if piece.place(offsets):
+			_stale(piece)
+
+
+func _stale(piece: Piece) -> void:
+	if piece not in _unbounded:
+		_unbounded[piece] = true
+		piece.unbound()
+
+
+func _update_bounds() -> void:
+	if _warp_changed:
+		_warp_changed = false
+		for piece: Piece in pieces.values():
+			_stale(piece)
+	var deadline := Time.get_ticks_usec() + BOUNDS_MICROSECONDS
+	for piece: Piece in _unbounded.keys():
+		if Time.get_ticks_usec() > deadline and not zone.world.is_loading_now:
+			break
+		_unbounded.erase(piece)
+		piece.bound(zone.warp)
+		_lods_are_stale = true
+
+
+func _choose_lods() -> void:
+	_lods_are_stale = false
+	_lods_eye = zone.eye
+	_is_too_coarse = false
+	for piece: Piece in pieces.values():
+		if not piece.is_wanted or (_leaves_chunks and piece.key.z == Cut.CHUNK):
+			continue
+		var distance := piece.distance_to(zone.eye)
+		var level := 0
+		if piece.key.z == Cut.CHUNK:
+			var safe := maxf(distance - 1.0, 0.0)  # the eye moves a metre between choices
+			_is_too_coarse = _is_too_coarse or piece.level > _level_at(safe)
+			level = _level_at(safe * REFINING)
+			if piece.asked_level >= 0:
+				level = clampi(piece.asked_level, _level_at(safe * COARSENING), level)
+		if level != piece.asked_level:
+			piece.cancel()
+			piece.asked_level = level
+			if level != piece.level:
+				var read := _read.bind(piece.key, level)
+				piece.job = zone.world.jobs.submit(read, _arrived.bind(piece.key, level), distance)
+
+
+func _level_at(distance: float) -> int:
+	return maxi(_distances.bsearch(distance, false) - 1, 0)
+
+
+## On a thread: the mesh, or why its file is refused.
+func _read(key: Vector3i, level: int) -> Variant:
+	if key.z != Cut.CHUNK:
+		var node := _far.node(key)
+		return node.to_mesh() if node.indices else _far.file.error
+	var chunk := zone.open_chunk(Vector2i(key.x, key.y))
+	var is_mesh: bool = zone.record.terrain == "mesh"
+	var mesh := chunk.freeform_lod(level).to_mesh() if is_mesh else chunk.lod(level).to_mesh()
+	return chunk.file.error if chunk.file.error else mesh
+
+
+func _arrived(result: Variant, key: Vector3i, level: int) -> void:
+	if result is String:
+		return zone.world.fail(result)
+	var piece := pieces[key]
+	var mesh: ArrayMesh = result
+	_dress(piece, mesh)
+	piece.set_ground(mesh)
+	piece.job = null
+	piece.level = level
+	if key.z != Cut.CHUNK:
+		piece.logic_bounds = mesh.get_aabb()
+		_stale(piece)
+	_may_swap = true
+	_lods_are_stale = _lods_are_stale or _is_too_coarse
+
+
+func _dress(piece: Piece, mesh: ArrayMesh) -> void:
+	var ground := zone.layers.ground
+	var index := Vector2i(piece.key.x, piece.key.y)
+	for surface in mesh.get_surface_count() if mesh else 0:
+		if piece.key.z != Cut.CHUNK:
+			mesh.surface_set_material(surface, ground.far_material())
+		elif index in held:
+			var named := mesh.surface_get_name(surface)
+			mesh.surface_set_material(surface, ground.chunk_material(index, named))
+
+
+func _swap() -> void:
+	var groups := Cut.groups(_changing, _far.root_depth if _far else Cut.CHUNK)
+	var count := _changing.size()
+	for group: Array in groups.values():
+		if group.all(_is_ready):
+			for key: Vector3i in group:
+				pieces[key].visible = pieces[key].is_wanted
+				_changing.erase(key)
+				if not pieces[key].is_wanted:
+					_remove(pieces[key])
+	_may_swap = false
+	if _changing.size() != count:
+		_culling_is_stale = true
+		swapped.emit()
+
+
+func _is_ready(key: Vector3i) -> bool:
+	if not pieces[key].is_wanted:
+		return true
+	if _leaves_chunks and key.z == Cut.CHUNK:
+		return zone.layers.patches.has_chunk(Vector2i(key.x, key.y))
+	return pieces[key].is_loaded
+
+
+func _cull() -> void:
+	# The PVS counts on the whole window being there, at the LODs that its distances allow.
+	var obeys := _changing.is_empty() and not _is_too_coarse
+	if obeys == _obeys_pvs and not (obeys and _culling_is_stale):
+		return
+	_obeys_pvs = obeys
+	_culling_is_stale = false
+	var pvs := zone.layers.visibility
+	for key in pieces:
+		if key.z == Cut.CHUNK:
+			pieces[key].cull(obeys and pvs.hides_chunk(Vector2i(key.x, key.y)))
+		else:
+			pieces[key].cull(obeys and pvs.hides_far(key.z, key.x, key.y))
