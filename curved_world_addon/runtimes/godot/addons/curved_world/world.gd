@@ -12,10 +12,13 @@ signal opened
 ## The player, or a body in the group "curved_loop", has been moved by a lap round a loop.
 signal wrapped(body: Node3D, shift: Vector3)
 
+enum TerrainMode { MESHES, GPU }
+
 const Jobs := preload("jobs.gd")
 const Manifest := preload("formats/manifest.gd")
 const Map := preload("map.gd")
 const Reloading := preload("reloading.gd")
+const Poses := preload("warp/poses.gd")
 const Seams := preload("warp/seams.gd")
 const Warp := preload("warp/warp.gd")
 const Warpables := preload("warpable.gd")
@@ -25,6 +28,7 @@ const LAYERS := {
 	&"ground": preload("ground/ground.gd"),
 	&"visibility": preload("visibility/visibility.gd"),
 	&"terrain": preload("terrain/terrain.gd"),
+	&"patches": preload("patches/patches.gd"),
 	&"colliders": preload("terrain/colliders.gd"),
 	&"proxies": preload("terrain/proxies.gd"),
 	&"props": preload("props/props.gd"),
@@ -46,6 +50,8 @@ const STEP_MICROSECONDS := 1500
 @export_range(0, 64) var window := 0
 ## Whether to skip what the export's PVS says that the camera cannot see.
 @export var use_pvs := true
+## How the window is drawn. A heightfield with no meshes always uses the GPU, and a mesh terrain never.
+@export var terrain_mode := TerrainMode.MESHES
 ## Off, the level is drawn flat.
 @export var warp_enabled := true:
 	set(value):
@@ -204,7 +210,7 @@ func _update_warps() -> void:
 	var followed: Node3D = player if has_player() else _camera()
 	for zone: Zone in zones.duplicate():
 		if followed:
-			zone.warp.follow(followed.get_global_transform_interpolated().origin)
+			zone.warp.follow(Poses.of(followed).origin)
 		zone.warp.flush()
 	if not Engine.is_editor_hint():
 		Warpables.place_all(self)

@@ -5,6 +5,7 @@ extends "../layer.gd"
 const ChunkImages := preload("chunk_images.gd")
 const Composite := preload("composite.gd")
 const Lighting := preload("lighting.gd")
+const Materials := preload("../props/materials.gd")
 const Palette := preload("palette.gd")
 const State := preload("state.gd")
 const TileCache := preload("tile_cache.gd")
@@ -12,7 +13,7 @@ const Tiles := preload("tiles.gd")
 const SHADER := preload("chunk.gdshaderinc")
 
 var lighting: Lighting
-var palette: Palette
+var palette := Palette.new()
 ## Null unless patches are bound.
 var composite: Composite
 var cache: TileCache
@@ -25,11 +26,23 @@ var _patches: ShaderMaterial
 func _ready() -> void:
 	lighting = Lighting.new(zone)
 	add_child(lighting)
-	palette = Palette.new(zone)
 	palette.changed.connect(_dress_all)
 
 
+## Takes in a new build: see reloading.gd.
+func reload(before: Dictionary, chunks_before: Dictionary) -> void:
+	for index: Vector2i in _chunks.keys():
+		if chunks_before[index] != zone.chunks[index]:
+			_chunks.erase(index)
+	var record := zone.record
+	if [before.get("paint"), before.get("surface")] != [record.get("paint"), record.get("surface")]:
+		palette = Palette.new(zone)
+		palette.changed.connect(_dress_all)
+
+
 func update() -> void:
+	if not _window.has_area():  # the first time, when all of the zone's layers are there
+		palette.open(zone)
 	if zone.window != _window:
 		super()
 		for index: Vector2i in _chunks.keys():
@@ -37,6 +50,10 @@ func update() -> void:
 				_chunks.erase(index)
 	lighting.update()
 	if _patches:
+		if not composite:
+			composite = Composite.new(zone, self)
+			add_child(composite)
+			_dress_patches()
 		cache.update()
 		composite.update()
 	var cells := zone.grid.to_cells(zone.grid.wrapped(zone.focus))
@@ -45,18 +62,21 @@ func update() -> void:
 
 ## For a mesh of a chunk, or one surface of a mesh terrain's. Its images follow in a few frames.
 func chunk_material(index: Vector2i, material_name := "") -> Material:
+	var paint: Variant = zone.record.get("paint")
+	var named: String = paint.material if paint and not material_name else material_name
+	if palette.mask != "splat" and named in zone.layers.props.materials.foreign:
+		return zone.layers.props.materials.foreign[named]
 	if index not in _chunks:
-		_chunks[index] = ChunkImages.new(zone, index, Tiles.BAKED.keys() + [Tiles.PAINT])
+		_chunks[index] = ChunkImages.new(zone, index, palette, Tiles.BAKED.keys() + [Tiles.PAINT])
 	var images := _chunks[index]
 	if material_name not in images.materials:
-		var defines := ["GROUND_MESH"] if zone.record.terrain == "mesh" else []
-		images.add(material_name, _new_material(defines, material_name))
+		images.add(material_name, _new_chunk_material(material_name))
 	return images.materials[material_name]
 
 
 func far_material() -> Material:
 	if not _far:
-		_far = _new_material([], "")
+		_far = _new_material([])
 	return _far
 
 
@@ -66,13 +86,13 @@ func bind_patches(patches: ShaderMaterial) -> void:
 	if patches and not _patches:
 		cache = TileCache.new()
 		cache.zone = zone
+		cache.palette = palette
 		cache.changed.connect(_dress_patches)
 		add_child(cache)
-		composite = Composite.new(zone, self)
-		add_child(composite)
 	elif _patches and not patches:
 		cache.free()
-		composite.free()
+		if composite:
+			composite.free()
 		cache = null
 		composite = null
 	_patches = patches
@@ -80,7 +100,7 @@ func bind_patches(patches: ShaderMaterial) -> void:
 
 
 ## Sets the uniforms that are the same all over the zone.
-func dress(material: ShaderMaterial, _material_name := "") -> void:
+func dress(material: ShaderMaterial) -> void:
 	var grid := zone.grid
 	var uniforms := {
 		&"to_cells": Projection(grid.from_logic),
@@ -94,9 +114,24 @@ func dress(material: ShaderMaterial, _material_name := "") -> void:
 	lighting.bind(material)
 
 
-func _new_material(defines: Array, material_name: String) -> ShaderMaterial:
+## Without layers, the props' shader draws what a surface tile cannot show: a game's own material,
+## or a mesh terrain's textures.
+func _new_chunk_material(named: String) -> ShaderMaterial:
+	var is_mesh: bool = zone.record.terrain == "mesh"
+	var materials: Materials = zone.layers.props.materials
+	if is_mesh and not palette.mask and named in materials.exported:
+		var look := Palette.look_of(zone, named)
+		var is_plain := look == materials.exported[named] and "colour_map" not in look.parameters
+		if not (is_plain and zone.record.get("surface")):
+			var made := materials.of_look(look, "deform")
+			made.set_meta(ChunkImages.OF_PROPS, true)
+			return made
+	return _new_material(["GROUND_MESH"] if is_mesh else [])
+
+
+func _new_material(defines: Array) -> ShaderMaterial:
 	var material := zone.warp.material(SHADER.resource_path, "world_vertex_coords", defines)
-	dress(material, material_name)
+	dress(material)
 	return material
 
 
@@ -110,7 +145,7 @@ func _dress_all() -> void:
 
 
 func _dress_patches() -> void:
-	if _patches:
+	if composite:
 		dress(_patches)
 		_set_all(_patches, cache.uniforms.merged({&"composite": composite.get_texture()}))
 
