@@ -34,7 +34,7 @@ Tile ground_tile(vec2 cells, vec2 dx, vec2 dy, vec2 texel) {
 }
 
 // Sets `paint` to the look from close by, and returns how much of that shows.
-float ground_close(inout Paint paint, Tile tile, vec2 cells, float range, vec2 unused, vec4 colour) {
+float ground_close(inout Paint paint, Tile tile, vec2 cells, float range, vec4 colour) {
 	vec2 place = ground_position.xz * vec2(1.0, -1.0);
 	vec2 across = dFdx(place);
 	vec2 down = dFdy(place);

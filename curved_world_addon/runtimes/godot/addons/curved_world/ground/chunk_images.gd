@@ -7,8 +7,12 @@ signal loaded
 
 const Images := preload("../formats/images.gd")
 const Jobs := preload("../jobs.gd")
+const Materials := preload("../props/materials.gd")
+const Palette := preload("palette.gd")
 const Tiles := preload("tiles.gd")
 const Zone := preload("../zone.gd")
+## Marks a material that has the props' shader.
+const OF_PROPS := &"of_props"
 
 var is_loaded := false
 ## By the name that they were asked for under.
@@ -20,16 +24,11 @@ var _uniforms := {}
 var _present := 0
 
 
-func _init(zone: Zone, index: Vector2i, names: Array) -> void:
+func _init(zone: Zone, index: Vector2i, palette: Palette, names: Array) -> void:
 	_zone = zone
-	var chunk := zone.chunks[index]
-	var layers: Array = chunk.get("layers", [])
-	if not layers and zone.record.get("paint") and zone.record.paint.layers:
-		layers = [0]
-	if layers:
-		layers = layers + [layers[0], layers[0], layers[0]]
-		_uniforms.chunk_layers = Vector4i(layers[0], layers[1], layers[2], layers[3])
-	_job = zone.world.jobs.submit(_read.bind(zone, index, names), _upload, Tiles.urgency(zone, index))
+	_uniforms.chunk_layers = palette.layers_of(zone.chunks[index])
+	var read := _read.bind(zone, index, palette.shown(names), palette.mask)
+	_job = zone.world.jobs.submit(read, _upload, Tiles.urgency(zone, index))
 
 
 func _notification(what: int) -> void:
@@ -44,12 +43,13 @@ func add(material_name: String, material: ShaderMaterial) -> void:
 
 
 ## On a thread: the images, and the size that the chunk's tile UVs are measured against.
-static func _read(zone: Zone, index: Vector2i, names: Array) -> Array:
-	var found := Tiles.read(zone, zone.chunks[index], names)
+static func _read(zone: Zone, index: Vector2i, names: Array, mask: String) -> Array:
+	var found := Tiles.read(zone, zone.chunks[index], names, mask)
 	var extent := zone.grid.extent(index)
 	if zone.record.terrain == "mesh":
 		var chunk := zone.open_chunk(index)
 		extent = chunk.atlas_size()
+		found.error = found.error if found.error else chunk.file.error
 	return [found, index * zone.grid.chunk_cells, extent]
 
 
@@ -77,5 +77,7 @@ func _finish() -> void:
 
 
 func _apply(material: ShaderMaterial) -> void:
+	if &"light_tile" in _uniforms and material.has_meta(OF_PROPS):
+		Materials.give_tiles(material, _uniforms.light_tile, _uniforms.get(&"shadow_tile"))
 	for name: StringName in _uniforms:
 		material.set_shader_parameter(name, _uniforms[name])

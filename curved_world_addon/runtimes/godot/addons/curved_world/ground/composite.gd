@@ -87,12 +87,12 @@ func _scroll(window: Rect2i) -> void:
 			_chunks[piece.index] = before[piece.index]
 		elif piece.index not in _chunks:
 			_chunks[piece.index] = _load_chunk(piece.index)
-	_decals.hold(_pieces(window).map(func(piece: Dictionary) -> Rect2: return piece.cells))
+	_decals.hold(_chunks.keys())
 	_queue_pages()
 
 
 func _load_chunk(index: Vector2i) -> ChunkImages:
-	var images := ChunkImages.new(_zone, index, [Tiles.PAINT, &"albedo_tile"])
+	var images := ChunkImages.new(_zone, index, _ground.palette, [Tiles.PAINT, &"albedo_tile"])
 	images.loaded.connect(_queue_pages)
 	return images
 
@@ -148,7 +148,7 @@ func _fill(page: Vector2i) -> void:
 	_unfilled[page] = false
 	var pieces := _pieces(Rect2i(page, Vector2i.ONE))
 	var is_ready := func(piece: Dictionary) -> bool:
-		return _chunks[piece.index].is_loaded and _decals.covers(piece.cells)
+		return _chunks[piece.index].is_loaded and _decals.covers(piece.index)
 	if not (_ground.palette.is_loaded and pieces.all(is_ready)):
 		return
 	var place := Vector2i(posmod(page.x, PAGES), posmod(page.y, PAGES))
@@ -184,9 +184,9 @@ func _draw_piece(place: Vector2i, piece: Dictionary) -> void:
 		var cells := to_texels.affine_inverse() * points[-1] - Vector2(piece.index * _zone.grid.chunk_cells)
 		shares.append(cells / Vector2(_zone.grid.extent(piece.index)))
 	RenderingServer.canvas_item_add_primitive(item, points, [Color.WHITE], shares, RID())
-	for decal in _decals.over(piece.cells):
+	for decal in _decals.over(piece.index, piece.cells):
 		var drawn := _add_item(place, item, decal.material)
-		RenderingServer.canvas_item_add_mesh(drawn, decal.mesh.get_rid(), to_texels)
+		RenderingServer.canvas_item_add_mesh(drawn, decal.mesh.get_rid(), to_texels.translated_local(decal.shift))
 
 
 func _add_item(place: Vector2i, parent: RID, material: Material) -> RID:

@@ -10,8 +10,6 @@ uniform vec2 chunk_corner;
 uniform vec2 chunk_extent;
 uniform float chunk_cells;
 uniform mat4 from_cells;
-uniform bool has_base_image;
-uniform bool has_base;
 uniform vec3 plain_colour;
 
 void fragment() {
@@ -23,8 +21,7 @@ void fragment() {
 	if (chunk_layers.x >= 0) {
 		paint = paint_layers(mask, place, dFdx(place), dFdy(place));
 	} else if (has_tile ? has_base_image : has_base) {
-		vec3 image = texture(base_image, paint_base_uv(place)).rgb;
-		paint.colour = base_colour * curved_from_srgb(image) * curved_from_srgb(mask.rgb);
+		paint.colour = paint_base(place) * curved_from_srgb(mask.rgb);
 	} else if (has_tile) {
 		vec2 uv = tile_uv(UV, tile_parts(chunk_extent, chunk_cells));
 		paint.colour = curved_from_srgb(texture(albedo_tile, uv).rgb);

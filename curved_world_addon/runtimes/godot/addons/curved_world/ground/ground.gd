@@ -36,8 +36,7 @@ func reload(before: Dictionary, chunks_before: Dictionary) -> void:
 			_chunks.erase(index)
 	var record := zone.record
 	if [before.get("paint"), before.get("surface")] != [record.get("paint"), record.get("surface")]:
-		palette = Palette.new(zone)
-		palette.changed.connect(_dress_all)
+		palette.open(zone)
 
 
 func update() -> void:

@@ -86,7 +86,7 @@ void fragment() {
 		normal = normalize(mix(normal, baked_normal, inside));
 	}
 	Paint close = paint;
-	float closeness = inside * ground_close(close, tile, cells, length(VERTEX), UV, COLOR);
+	float closeness = inside * ground_close(close, tile, cells, length(VERTEX), COLOR);
 	vec3 albedo = mix(paint.colour, close.colour, closeness);
 	ROUGHNESS = mix(1.0, close.roughness, closeness);
 

@@ -12,8 +12,6 @@ uniform int tiles_present;
 uniform vec2 chunk_corner;
 // In cells, or for a mesh terrain the texels of its atlas.
 uniform vec2 chunk_extent = vec2(1.0);
-uniform bool has_base_image;
-uniform bool has_base;
 
 #ifdef GROUND_MESH
 varying vec4 ground_weights;
@@ -36,7 +34,7 @@ Tile ground_tile(vec2 cells, vec2 dx, vec2 dy, vec2 texel) {
 }
 
 // Sets `paint` to the look from close by, and returns how much of that shows.
-float ground_close(inout Paint paint, Tile tile, vec2 cells, float range, vec2 uv, vec4 colour) {
+float ground_close(inout Paint paint, Tile tile, vec2 cells, float range, vec4 colour) {
 	vec2 place = ground_position.xz * vec2(1.0, -1.0);
 	vec2 across = dFdx(place);
 	vec2 down = dFdy(place);
@@ -50,9 +48,8 @@ float ground_close(inout Paint paint, Tile tile, vec2 cells, float range, vec2 u
 #else
 	vec4 weights = paint_mask(tile.share);
 	colour.rgb = curved_from_srgb(weights.rgb);
-	uv = paint_base_uv(place);
 #endif
-	vec3 base = base_colour * curved_from_srgb(texture(base_image, uv).rgb) * colour.rgb;
+	vec3 base = paint_base(place) * colour.rgb;
 	if (chunk_layers.x >= 0 && closeness > 0.0) {
 		paint = paint_layers(weights, place, across, down);
 		return closeness;

@@ -13,8 +13,13 @@ uniform sampler2D layer_table : filter_nearest;
 uniform ivec4 chunk_layers = ivec4(-1);
 uniform sampler2D paint_tile : hint_default_white, filter_linear, repeat_disable;
 
-uniform vec3 base_colour = vec3(1.0);
-uniform sampler2D base_image : hint_default_white, filter_linear_mipmap_anisotropic, repeat_enable;
+// With no layers: a material, as props/look.gd gives it, and a heightfield's UV map.
+uniform bool has_base;
+uniform bool has_base_image;
+uniform vec4 base_colour = vec4(1.0);
+uniform mat4 colour_matrix;
+uniform vec2 colour_offset;
+uniform sampler2D colour_map : hint_default_white, filter_linear_mipmap_anisotropic, repeat_enable;
 uniform vec3 base_u;
 uniform vec3 base_v;
 
@@ -59,7 +64,7 @@ Paint paint_layers(vec4 weights, vec2 place, vec2 across, vec2 down) {
 	float total = 1e-9;
 	float most = 0.0;
 	for (int channel = 0; channel < 4; channel++) {
-		if (weights[channel] > 0.0) {
+		if (weights[channel] > 0.0 && chunk_layers[channel] >= 0) {
 			Paint one = paint_layer(chunk_layers[channel], place, across, down);
 			float weight = weights[channel] * exp2(HEIGHT_CONTRAST * (one.height - 0.5));
 			sum.colour += weight * one.colour;
@@ -79,8 +84,10 @@ vec4 paint_mask(vec2 share) {
 	return textureLod(paint_tile, (0.5 + vec2(share.x, 1.0 - share.y) * (size - 1.0)) / size, 0.0);
 }
 
-vec2 paint_base_uv(vec2 place) {
-	return vec2(dot(base_u, vec3(place, 1.0)), 1.0 - dot(base_v, vec3(place, 1.0)));
+vec3 paint_base(vec2 place) {
+	vec2 uv = vec2(dot(base_u, vec3(place, 1.0)), 1.0 - dot(base_v, vec3(place, 1.0)));
+	uv = (colour_matrix * vec4(uv, uv)).xy + colour_offset;
+	return base_colour.rgb * curved_from_srgb(texture(colour_map, uv).rgb);
 }
 
 // A heightfield's tiles are so many ninths of a whole chunk's.

@@ -10,10 +10,12 @@ signal changed
 
 const Images := preload("../formats/images.gd")
 const Jobs := preload("../jobs.gd")
+const Palette := preload("palette.gd")
 const Tiles := preload("tiles.gd")
 ## Chunks along the cache. Its square is the most layers that every GPU allows an array.
 const LARGEST_SIDE := 16
 
+var palette: Palette
 var uniforms := {}
 ## How many texels have been written, mipmaps aside.
 var refilled_texels := 0
@@ -60,7 +62,7 @@ func _start_afresh(capacity: int) -> void:
 func _chunk_entered(index: Vector2i) -> void:
 	if index in zone.chunks:
 		_places[index] = _free.pop_back()
-		var read := _read.bind(zone, index)
+		var read := _read.bind(zone, index, palette.shown(Tiles.BAKED.keys()))
 		_jobs[index] = zone.world.jobs.submit(read, _upload.bind(index), Tiles.urgency(zone, index))
 
 
@@ -75,8 +77,8 @@ func _chunk_left(index: Vector2i) -> void:
 
 
 ## On a thread: its tiles, each as large as a whole chunk's.
-static func _read(from: Zone, index: Vector2i) -> Images:
-	var found := Tiles.read(from, from.chunks[index], Tiles.BAKED.keys())
+static func _read(from: Zone, index: Vector2i, names: Array) -> Images:
+	var found := Tiles.read(from, from.chunks[index], names)
 	var parts := (8.0 * Vector2(from.grid.extent(index)) / from.grid.chunk_cells).ceil()
 	for image: Image in found.images.values() if parts != Vector2(8, 8) else []:
 		var size := Vector2i((9.0 * Vector2(image.get_size()) / (parts + Vector2.ONE)).round())
@@ -108,7 +110,7 @@ func _upload_one(index: Vector2i, job: Jobs.Job, tile: StringName, image: Image)
 	var array: Texture2DArray = uniforms[tile]
 	var size := Vector2i(array.get_width(), array.get_height())
 	if image.get_size() != size or image.get_format() != array.get_format():
-		var path := zone.path_of(Tiles.entry(zone, zone.chunks[index], tile))
+		var path := zone.path_of(zone.chunks[index].textures[Tiles.BAKED[tile]])
 		return zone.world.fail(Images.Faults.damaged(path, "it is unlike the other chunks' tiles"))
 	array.update_layer(image, _places[index])
 	refilled_texels += size.x * size.y

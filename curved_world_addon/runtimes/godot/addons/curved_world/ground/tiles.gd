@@ -14,24 +14,16 @@ const BAKED := {
 const PAINT := &"paint_tile"
 
 
-## Reads those of [param names] that the chunk has. Safe on any thread.
-static func read(zone: Zone, chunk: Dictionary, names: Array) -> Images:
+## Reads those of [param names] that the chunk has. [param mask] is the name of its paint among its
+## masks. Safe on any thread.
+static func read(zone: Zone, chunk: Dictionary, names: Array, mask := "") -> Images:
 	var found := Images.new()
 	for name: StringName in names:
-		var file: Variant = entry(zone, chunk, name)
+		var is_mask := name == PAINT
+		var file: Variant = chunk.get("masks" if is_mask else "textures", {}).get(BAKED.get(name, mask))
 		if file is Dictionary:
 			found.read(name, zone.path_of(file), file.get("checksum"))
 	return found
-
-
-## The record of an image's file, or null. The paint is the layers' weights, or else a colour.
-static func entry(zone: Zone, chunk: Dictionary, name: StringName) -> Variant:
-	if name != PAINT:
-		return chunk.get("textures", {}).get(BAKED[name])
-	var paint: Variant = zone.record.get("paint")
-	if not paint or not (paint.layers or paint.colours):
-		return null
-	return chunk.get("masks", {}).get("splat" if paint.layers else "colour:%s" % paint.colours[0])
 
 
 ## The bit that tells a shader that it has this image.
