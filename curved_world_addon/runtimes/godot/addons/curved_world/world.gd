@@ -13,6 +13,8 @@ signal opened
 signal wrapped(body: Node3D, shift: Vector3)
 
 enum TerrainMode { MESHES, GPU }
+## One of the map's scenes has been put at a prop or a marker, which [param place] describes.
+signal spawned(node: Node, place: Dictionary)
 
 const Jobs := preload("jobs.gd")
 const Manifest := preload("formats/manifest.gd")
@@ -31,7 +33,10 @@ const LAYERS := {
 	&"patches": preload("patches/patches.gd"),
 	&"colliders": preload("terrain/colliders.gd"),
 	&"proxies": preload("terrain/proxies.gd"),
+	&"probes": preload("light/probes.gd"),
 	&"props": preload("props/props.gd"),
+	&"markers": preload("props/markers.gd"),
+	&"prop_colliders": preload("props/colliders.gd"),
 }
 const GROUP := &"curved_worlds"
 ## Its process priority: it draws what the game's scripts have done in the same frame.
@@ -127,6 +132,8 @@ func open() -> void:
 			zone.add_layer(layer_name, LAYERS[layer_name].new())
 			if error:
 				return
+	for warning in map.unknown_names(zones) if map else PackedStringArray():
+		push_warning(warning)
 	opened.emit()
 
 
@@ -187,6 +194,28 @@ func shortest_way(from: Vector3, to: Vector3) -> Vector3:
 	if zone:
 		to -= zone.grid.lap_shift(zone.grid.laps_between(from, to))
 	return to - from
+
+
+## The probes' linear light on a logic normal at a logic point. With no probes it is white.
+func light_at(logic: Vector3, normal := Vector3.UP) -> Color:
+	return zone_at(logic).layers.probes.light_at(logic, normal) if zones else Color.WHITE
+
+
+## The markers of all zones that have each key of [param like] with its value, such as
+## [code]{"kind": "light"}[/code]. A key may also be a custom property.
+func markers(like := {}) -> Array:
+	var found := []
+	for zone in zones:
+		found += zone.layers.markers.matching(like)
+	return found
+
+
+## The prop that a collision's body and shape belong to, or nothing if they are not a prop's.
+func prop_hit(body: RID, shape: int) -> Dictionary:
+	var found := {}
+	for zone in zones:
+		found.merge(zone.layers.prop_colliders.describe(body, shape))
+	return found
 
 
 ## Refuses the export. The first cause is kept.
