@@ -51,11 +51,15 @@ func update(logic_focus: Vector3, warped_eye: Vector3) -> void:
 	for layer: Node3D in layers.values():
 		if not world.error:
 			layer.update()
+	if not world.error:
+		layers.visibility.decide()
 
 
 ## Whether the window is drawn by the GPU terrain, and not as meshes.
 func uses_patches() -> bool:
-	return false
+	if record.terrain == "mesh" or not record.chunks:
+		return false
+	return world.terrain_mode == World.TerrainMode.GPU or not record.chunks[0].triangles
 
 
 ## The logic height of the ground that collides under a logic point, or NAN if there is none.
@@ -66,7 +70,7 @@ func height(logic: Vector3) -> float:
 
 ## The same for the ground as it is drawn, at its present LOD.
 func drawn_height(logic: Vector3) -> float:
-	return layers.terrain.drawn_height(logic)
+	return (layers.patches if uses_patches() else layers.terrain).drawn_height(logic)
 
 
 ## Where a record's "file" is. A path that leaves the export is one that no file has.

@@ -30,8 +30,6 @@ var _may_swap := false
 var _lods_are_stale := true
 var _lods_eye: Vector3
 var _is_too_coarse := false
-var _culling_is_stale := true
-var _obeys_pvs := false
 
 
 func _ready() -> void:
@@ -51,15 +49,18 @@ func reload(before: Dictionary, chunks_before: Dictionary) -> void:
 				_remove(piece)
 		elif chunks_before[index].checksum != zone.chunks[index].checksum:
 			_remove(piece)
-	held = {}  # so that the next update finds the window anew, and asks for what it lacks
-	_window = Rect2i()
+	for index in held:
+		_chunk_entered(index)
+	if _far:
+		_choose_far()
+	_place_all()
 
 
 func _open() -> void:
 	_far = null
 	_drawn_ground = DrawnGround.new(zone)
-	_culling_is_stale = true
-	zone.layers.visibility.changed.connect(func() -> void: _culling_is_stale = true)
+	_cull()
+	zone.layers.visibility.changed.connect(_cull)
 	if zone.record.get("far"):
 		_far = FarFile.new(zone.open_file(zone.record.far, FarFile.MAGIC), zone.grid)
 		if _far.file.error:
@@ -84,13 +85,17 @@ func update() -> void:
 		_choose_lods()
 	if _changing and (_may_swap or _leaves_chunks):
 		_swap()
-	_cull()
 
 
 ## Whether a chunk's square is the chunk's to draw in this frame, and not the far field's.
 func shows(index: Vector2i) -> bool:
 	var piece: Piece = pieces.get(Vector3i(index.x, index.y, Cut.CHUNK))
 	return piece != null and piece.visible
+
+
+## Whether the whole window is there, at the LODs that a warped eye allows. The PVS counts on it.
+func is_settled(eye: Vector3) -> bool:
+	return _changing.is_empty() and not _is_too_coarse and eye.distance_to(_lods_eye) <= 1.0
 
 
 ## See [code]drawn_height[/code] in zone.gd.
@@ -294,7 +299,7 @@ func _swap() -> void:
 					_remove(pieces[key])
 	_may_swap = false
 	if _changing.size() != count:
-		_culling_is_stale = true
+		_cull()
 		swapped.emit()
 
 
@@ -307,15 +312,9 @@ func _is_ready(key: Vector3i) -> bool:
 
 
 func _cull() -> void:
-	# The PVS counts on the whole window being there, at the LODs that its distances allow.
-	var obeys := _changing.is_empty() and not _is_too_coarse
-	if obeys == _obeys_pvs and not (obeys and _culling_is_stale):
-		return
-	_obeys_pvs = obeys
-	_culling_is_stale = false
 	var pvs := zone.layers.visibility
 	for key in pieces:
 		if key.z == Cut.CHUNK:
-			pieces[key].cull(obeys and pvs.hides_chunk(Vector2i(key.x, key.y)))
+			pieces[key].cull(pvs.hides_chunk(Vector2i(key.x, key.y)))
 		else:
-			pieces[key].cull(obeys and pvs.hides_far(key.z, key.x, key.y))
+			pieces[key].cull(pvs.hides_far(key.z, key.x, key.y))

@@ -1,0 +1,55 @@
+extends RefCounted
+## The surface that a chunk's heights, holes and diagonals make. Any thread may use it.
+##
+## A place is in cells from the chunk's south-west corner.
+
+const ChunkFile := preload("chunk.gd")
+
+var cells: Vector2i
+var height_step: float
+var steps: PackedInt32Array
+var holes: PackedByteArray
+var flips: PackedByteArray
+
+
+func _init(chunk: ChunkFile, step: float) -> void:
+	cells = chunk.cells
+	height_step = step
+	steps = chunk.steps()
+	holes = chunk.holes()
+	flips = chunk.flips()
+
+
+## The cell of a place. The north and east edges belong to the last ones.
+func cell_of(place: Vector2) -> Vector2i:
+	return Vector2i(place).clamp(Vector2i.ZERO, cells - Vector2i.ONE)
+
+
+func has_ground(cell: Vector2i) -> bool:
+	return not ChunkFile.has_bit(holes, cell.y * cells.x + cell.x)
+
+
+## Whether a cell's diagonal runs from south-west to north-east.
+func runs_north_east(cell: Vector2i) -> bool:
+	return ((cell.x + cell.y) & 1 == 0) != ChunkFile.has_bit(flips, cell.y * cells.x + cell.x)
+
+
+## The logic height, or NAN in a hole.
+func height(place: Vector2) -> float:
+	var cell := cell_of(place)
+	return height_in(cell, place) if has_ground(cell) else NAN
+
+
+## The same for a place that may be on the border of its cell.
+func height_in(cell: Vector2i, place: Vector2) -> float:
+	var shares := weights(place - Vector2(cell), runs_north_east(cell))
+	var sum := 0.0
+	for corner in 4:
+		sum += shares[corner] * steps[(cell.y + (corner >> 1)) * (cells.x + 1) + cell.x + (corner & 1)]
+	return sum * height_step
+
+
+## What each corner of a unit square of two triangles gives to a point in it, row by row.
+static func weights(part: Vector2, north_east: bool) -> Vector4:
+	var last := minf(part.x, part.y) if north_east else maxf(part.x + part.y - 1, 0)
+	return Vector4(1 - part.x - part.y + last, part.x - last, part.y - last, last)
