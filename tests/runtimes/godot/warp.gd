@@ -14,7 +14,8 @@ void fragment() {
 	ivec2 at = ivec2(FRAGCOORD.xy);
 	vec3 p = texelFetch(inputs, ivec2(at.x, 0), 0).xyz;
 	vec3 d = texelFetch(inputs, ivec2(at.x, 1), 0).xyz;
-	vec3 result = at.y < 6 ? curved_warp(p) : at.y < 12 ? curved_normal(p, d) : curved_tangent(p, d);
+	vec3 result = at.y < 6 ? curved_warp(p) : curved_normal(p, d);
+	result = at.y < 12 ? result : curved_tangent(p, d);
 	uint bits = floatBitsToUint(result[at.y / 2 %% 3]) >> uint(at.y %% 2 * 16);
 	COLOR = vec4(float(bits & 255u) / 255.0, float((bits >> 8u) & 255u) / 255.0, 0.0, 1.0);
 }

@@ -41,6 +41,7 @@ func run() -> Variant:
 	Engine.physics_ticks_per_second = given.ticks
 	Engine.physics_jitter_fix = 0
 	physics_interpolation = true
+	results.looked = await look()
 	results.fixed = await cross({})
 	results.following = await cross({"folder": "res://planet", "printed": "res://planet_warp"})
 	return results
@@ -115,6 +116,29 @@ func feet(world: World) -> Dictionary:
 				await process_frame
 			found[key].append((await pose_of(warpable))[0])
 	return found
+
+
+## Mouse look: a pivot that is not interpolated, on a body that is.
+func look() -> Array:
+	var body := Runner.new()
+	body.speed = 1
+	var pivot := Node3D.new()
+	pivot.physics_interpolation_mode = Node.PHYSICS_INTERPOLATION_MODE_OFF
+	body.add_child(pivot)
+	var view := Camera3D.new()
+	hang(pivot, view, {"upright": false})
+	root.add_child(body)
+	var world := add_world()
+	var headings := []
+	for number in 4:
+		await process_frame
+		pivot.rotate_y(0.1)
+		await last.done
+		headings.append(view.global_rotation.y)
+	body.queue_free()
+	world.queue_free()
+	await process_frame
+	return headings
 
 
 ## A player and a rigid body beside it run over the seam, with a camera behind them.

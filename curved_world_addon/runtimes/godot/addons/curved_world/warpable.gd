@@ -7,6 +7,7 @@ extends Node3D
 ## on is placed by the world, after physics and the game's own scripts. So move or turn this node,
 ## or the child's children, and never the child.
 
+const Poses := preload("warp/poses.gd")
 const World := preload("world.gd")
 const Zone := preload("zone.gd")
 const GROUP := &"curved_warpables"
@@ -68,7 +69,7 @@ static func place_all(of: World) -> void:
 
 ## Places the children at once, for a script that needs them before the frame ends.
 func place() -> void:
-	var pose := get_global_transform_interpolated()
+	var pose := Poses.of(self)
 	if not (world and world.zones and pose.origin.is_finite()):
 		zone = null
 		return _put(pose)
@@ -130,7 +131,7 @@ func _lift(logic: Vector3) -> float:
 
 
 func _facing(logic: Vector3, frame: Transform3D, otherwise: Basis) -> Basis:
-	var way := world.shortest_way(logic, aim.get_global_transform_interpolated().origin)
+	var way := world.shortest_way(logic, Poses.of(aim).origin)
 	var ahead := zone.warp.warp(logic + way) - frame.origin
 	var up := frame.basis.y if upright else Vector3.UP
 	return otherwise if ahead.cross(up).is_zero_approx() else Basis.looking_at(ahead, up)

@@ -4,6 +4,7 @@ extends Node
 ## Looks after its parent, a mesh or particles whose own shader includes a zone's printed warp:
 ## gives the materials the warp's parameters, and keeps the bounds where the parent is drawn.
 
+const Poses := preload("poses.gd")
 const Warp := preload("warp.gd")
 const World := preload("../world.gd")
 
@@ -35,7 +36,7 @@ func _process(_delta: float) -> void:
 		_warp = warp
 		_revision = -1
 		bind_materials()
-	var pose := parent.get_global_transform_interpolated()
+	var pose := Poses.of(parent)
 	var box := logic_aabb if logic_aabb.has_surface() else _own_box(parent)
 	if pose == _pose and box == _box and warp.revision == _revision:
 		return
