@@ -19,8 +19,8 @@ PLANET = api.WarpStack([api.Spherify(60, (16, LAP / 2, 0))])
 HILL = api.WarpStack([api.Bend(40, (316, 16, 0))])
 
 
-@pytest.fixture(scope="module")
-def results(godot, tmp_path_factory):
+@pytest.fixture(scope="module", params=["GodotPhysics3D", "Jolt Physics"])
+def results(request, godot, tmp_path_factory):
     project = tmp_path_factory.mktemp("warpable")
     flat = api.Heightfield.from_samples(np.zeros((LAP + 1, 33)))
     rough = api.Heightfield.from_samples(hills(33, relief=2.0), origin=(300, 0))
@@ -35,6 +35,7 @@ def results(godot, tmp_path_factory):
     (project / "planet_warp").mkdir()
     for name, text in printed_files(project / "planet").items():
         (project / "planet_warp" / name).write_text(text)
+    (project / "override.cfg").write_text(f'[physics]\n3d/physics_engine="{request.param}"\n')
     command = [godot, "--headless", "--fixed-fps", str(FRAMES)]
     script = Path(__file__).with_name("warpable.gd")
     found = run_checks(command, project, script, lap=LAP, speed=SPEED, ticks=TICKS)
@@ -95,7 +96,8 @@ def test_bodies_cross_the_seam_unnoticed(results, zone, body):
     steps = np.diff(logic[body][:, 1])
     assert (steps < 0).sum() == 1
     np.testing.assert_allclose(steps % LAP, SPEED / FRAMES, atol=1e-3)
-    assert np.ptp(logic[body][:, 2]) < 0.01 and all(run["on_floor"])
+    assert np.ptp(logic[body][:, 2]) < 0.01
+    assert all(run["on_floor"])
 
     # What is drawn is the warp of that same frame's pose, so nothing lags.
     stacks = [RING if zone == "fixed" else centred_on(PLANET, x, y) for x, y, _ in logic["player"]]
@@ -109,6 +111,10 @@ def test_a_still_warpable_is_seen_across_the_seam_of_a_following_zone(results):
     for (x, y, _), drawn in zip(from_godot(run["logic"]["player"]), run["post"], strict=True):
         expected = centred_on(PLANET, x, y).warp((16, 2 + LAP * (y > LAP / 2), 0))
         np.testing.assert_allclose(from_godot(drawn), expected, atol=1e-3)
+
+
+def test_a_pivot_that_a_script_turns_each_frame_is_not_a_frame_late(results):
+    np.testing.assert_allclose(results["looked"], [0.1, 0.2, 0.3, 0.4], atol=1e-5)
 
 
 def test_the_shortest_way_goes_over_the_seam(results):
