@@ -26,7 +26,7 @@ var _logic: AABB
 var _warped: AABB
 var _job: Jobs.Job
 var _node: Node3D
-var _textures: Dictionary[Variant, ImageTexture] = {}
+var _textures := {}  # "table", and the pages by [number, name]
 var _materials: Dictionary[Array, Material] = {}
 var _drawn: Dictionary[Group, bool] = {}
 var _is_culled := false
