@@ -75,9 +75,13 @@ func take_masks(masks: Masks) -> void:
 		explored = masks.explored
 
 
+func is_busy() -> bool:
+	return _batch != null and not WorkerThreadPool.is_group_task_completed(_batch.task)
+
+
 ## Takes in the last batch if it is done, and then starts on what has changed since.
 func update(viewers: Array[Node], zone_name: String) -> void:
-	if not walls.image or (_batch and not WorkerThreadPool.is_group_task_completed(_batch.task)):
+	if not walls.image or is_busy():
 		return
 	finish()
 	_commit_walls()

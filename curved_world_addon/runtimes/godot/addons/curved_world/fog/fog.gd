@@ -30,6 +30,8 @@ const Zone := preload("../zone.gd")
 @export var use_built_viewers := true
 ## Whether to draw the fog over the screen.
 @export var overlay := true
+## The render layers that it is on. A camera that leaves them out sees no fog.
+@export_flags_3d_render var overlay_layers := 1
 @export var colour := Color.BLACK
 ## The time that hidden ground takes to become visible.
 @export_range(0, 10, 0.01, "or_greater", "suffix:s") var fade_time := 0.5
@@ -67,6 +69,7 @@ func _process(delta: float) -> void:
 		canvas.advance(delta / fade_time if fade_time > 0 else 1.0)
 	for drawn in _overlays:
 		drawn.visible = overlay
+		drawn.layers = overlay_layers
 		drawn.update(colour, margin)
 	_tell_watched()
 

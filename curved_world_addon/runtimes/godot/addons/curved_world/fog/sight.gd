@@ -12,8 +12,8 @@ var lit := PackedInt32Array()
 
 var _walls: PackedByteArray
 var _heights: PackedFloat32Array
-var _home: int
 var _feet: int
+var _home: int
 var _eye: int
 
 
@@ -86,47 +86,56 @@ func _cast_level(
 func _cast_among_hills(
 	ahead: int, aside: int, firsts: PackedInt32Array, lasts: PackedInt32Array, whole: Vector4i
 ) -> void:
-	var spans := PackedInt64Array([whole.x, whole.y, whole.z, whole.w, -1, 0])
+	# Spans are in order of slope. Each is (ln, ld, hn, hd), with (rise, run) in the other list.
+	var spans: Array[Vector4i] = [whole]
+	var horizons: Array[Vector2i] = [Vector2i(-1, 0)]
 	for d in range(1, firsts.size()):
-		var following := PackedInt64Array()
+		var next_spans: Array[Vector4i] = []
+		var next_horizons: Array[Vector2i] = []
 		var row := _home + d * ahead
-		for number in range(0, spans.size(), 6):
-			var ln := spans[number]
-			var ld := spans[number + 1]
-			var hn := spans[number + 2]
-			var hd := spans[number + 3]
-			var rise := spans[number + 4]
-			var run := spans[number + 5]
-			var first := maxi((2 * d * (ld + ln) + ld) / (2 * ld) - d, firsts[d])
-			var last := mini(d - (2 * d * (hd - hn) + hd) / (2 * hd), lasts[d])
-			var horizon := rise * d
-			var joins := false
+		var twice := 2 * d
+		var least := firsts[d]
+		var most := lasts[d]
+		# The span that is being joined. Its run is -1 while there is none.
+		var joined := Vector4i.ZERO
+		var joined_horizon := Vector2i(0, -1)
+		for number in spans.size():
+			var span := spans[number]
+			var horizon := horizons[number]
+			var first := maxi((twice * (span.y + span.x) + span.y) / (2 * span.y) - d, least)
+			var last := mini(d - (twice * (span.w - span.z) + span.w) / (2 * span.w), most)
+			var height_here := horizon.x * d
 			for c in range(first, last + 1):
 				var at := row + c * aside
-				var height := _heights[at]
-				var hilly := is_finite(height)
-				var ground := floori(HEIGHT_STEPS * height) - _feet if hilly else 0
-				if not hilly or ground * run >= horizon:
-					if _walls[at] or (c * ld >= d * ln and c * hd <= d * hn):
+				# Whole numbers, which doubles hold exactly. A hole's NaN fails both comparisons.
+				var ground := floorf(HEIGHT_STEPS * _heights[at]) - _feet
+				var next := horizon
+				if not ground * horizon.y < height_here:
+					if _walls[at] or (c * span.y >= d * span.x and c * span.w <= d * span.z):
 						lit[at] = LIT
+					if (ground - _eye) * horizon.y > height_here:
+						next = Vector2i(int(ground) - _eye, d)
 				if _walls[at]:
-					joins = false
 					continue
-				var raises := hilly and (ground - _eye) * run > horizon
-				var low_n := ln if c == first else 2 * c - 1
-				var low_d := ld if c == first else 2 * d
-				var high_n := hn if c == last else 2 * c + 1
-				var high_d := hd if c == last else 2 * d
-				var new_rise := ground - _eye if raises else rise
-				var new_run := d if raises else run
+				var part := Vector4i(2 * c - 1, twice, 2 * c + 1, twice)
 				if c == first:
-					joins = following and following[-4] == ln and following[-3] == ld
-				if joins and following[-2] == new_rise and following[-1] == new_run:
-					following[-4] = high_n
-					following[-3] = high_d
-				else:
-					following.append_array([low_n, low_d, high_n, high_d, new_rise, new_run])
-				joins = true
-		if not following:
+					part.x = span.x
+					part.y = span.y
+				if c == last:
+					part.z = span.z
+					part.w = span.w
+				if next == joined_horizon and joined.z * part.y == part.x * joined.w:
+					joined.z = part.z
+					joined.w = part.w
+					continue
+				if joined_horizon.y >= 0:
+					next_spans.append(joined)
+					next_horizons.append(joined_horizon)
+				joined = part
+				joined_horizon = next
+		if joined_horizon.y < 0:
 			return
-		spans = following
+		next_spans.append(joined)
+		next_horizons.append(joined_horizon)
+		spans = next_spans
+		horizons = next_horizons
