@@ -1,11 +1,13 @@
 """Fixtures for the programs that tests drive, and the marker that goes with them."""
 
 import shutil
+import subprocess
 
 import pytest
+from support.packaged import archive, checkout, demo, installed  # noqa: F401
 
 #: A test that uses one of these fixtures, directly or not, is marked `external`.
-PROGRAM_FIXTURES = {"blender", "godot", "glslang", "xvfb"}
+PROGRAM_FIXTURES = {"blender", "dotnet", "godot", "glslang", "node", "xvfb"}
 
 
 def _program(name):
@@ -26,6 +28,20 @@ def godot():
 @pytest.fixture(scope="session")
 def glslang():
     return _program("glslang")
+
+
+@pytest.fixture(scope="session")
+def dotnet():
+    return _program("dotnet")
+
+
+@pytest.fixture(scope="session")
+def node():
+    """Node.js, where it finds Khronos's glTF validator."""
+    path = _program("node")
+    if subprocess.run([path, "-e", "require('gltf-validator')"], capture_output=True).returncode:
+        pytest.skip("the npm package gltf-validator is not on NODE_PATH")
+    return path
 
 
 @pytest.fixture(scope="session")
