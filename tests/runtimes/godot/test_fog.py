@@ -18,7 +18,13 @@ HERE = Path(__file__).parent
 
 
 def case(blocked, viewers, heights=None, wraps=(False, False), cell=(1.0, 1.0)):
-    return dict(blocked=blocked, viewers=viewers, heights=heights, wraps=wraps, cell=cell)
+    return {
+        "blocked": blocked,
+        "viewers": viewers,
+        "heights": heights,
+        "wraps": wraps,
+        "cell": cell,
+    }
 
 
 def seeded_case(seed):
