@@ -19,6 +19,7 @@ var composite: Composite
 var cache: TileCache
 
 var _chunks: Dictionary[Vector2i, ChunkImages] = {}
+var _is_read := false
 var _far: ShaderMaterial
 var _patches: ShaderMaterial
 
@@ -30,18 +31,14 @@ func _ready() -> void:
 
 
 ## Takes in a new build: see reloading.gd.
-func reload(before: Dictionary, chunks_before: Dictionary) -> void:
-	for index: Vector2i in _chunks.keys():
-		if chunks_before[index] != zone.chunks[index]:
-			_chunks.erase(index)
-	var record := zone.record
-	if [before.get("paint"), before.get("surface")] != [record.get("paint"), record.get("surface")]:
-		palette.open(zone)
+func reload(_before: Dictionary, _chunks_before: Dictionary) -> bool:
+	_is_read = false
+	return true
 
 
 func update() -> void:
-	if not _window.has_area():  # the first time, when all of the zone's layers are there
-		palette.open(zone)
+	if not _is_read:
+		_read()
 	if zone.window != _window:
 		super()
 		for index: Vector2i in _chunks.keys():
@@ -66,7 +63,7 @@ func chunk_material(index: Vector2i, material_name := "") -> Material:
 	if palette.mask != "splat" and named in zone.layers.props.materials.foreign:
 		return zone.layers.props.materials.foreign[named]
 	if index not in _chunks:
-		_chunks[index] = ChunkImages.new(zone, index, palette, Tiles.BAKED.keys() + [Tiles.PAINT])
+		_chunks[index] = _load_images(index)
 	var images := _chunks[index]
 	if material_name not in images.materials:
 		images.add(material_name, _new_chunk_material(material_name))
@@ -113,6 +110,21 @@ func dress(material: ShaderMaterial) -> void:
 	lighting.bind(material)
 
 
+## It needs the props' layer, which is added later than this one. Materials that exist are kept.
+func _read() -> void:
+	_is_read = true
+	palette.open(zone)
+	lighting.measure()
+	for index in _chunks:
+		var materials := _chunks[index].materials
+		_chunks[index] = _load_images(index)
+		_chunks[index].materials = materials
+
+
+func _load_images(index: Vector2i) -> ChunkImages:
+	return ChunkImages.new(zone, index, palette, Tiles.BAKED.keys() + [Tiles.PAINT])
+
+
 ## Without layers, the props' shader draws what a surface tile cannot show: a game's own material,
 ## or a mesh terrain's textures.
 func _new_chunk_material(named: String) -> ShaderMaterial:
@@ -137,7 +149,8 @@ func _new_material(defines: Array) -> ShaderMaterial:
 func _dress_all() -> void:
 	for images: ChunkImages in _chunks.values():
 		for material: ShaderMaterial in images.materials.values():
-			_set_all(material, palette.uniforms)
+			if not material.has_meta(ChunkImages.OF_PROPS):
+				dress(material)
 	if _far:
 		dress(_far)
 	_dress_patches()

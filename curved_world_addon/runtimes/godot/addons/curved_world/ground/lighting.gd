@@ -36,14 +36,18 @@ func _init(zone: Zone) -> void:
 		_directions.append(Manifest.to_point(sun.direction))
 		_lights.append(Vector3(sun.irradiance[0], sun.irradiance[1], sun.irradiance[2]) / PI)
 	state.put(State.SKY, DAY_SKY, float(_mode == Mode.FULL))
-	if record:
-		zone.world.jobs.submit(_measure, _measured, -INF)
 
 
 func _ready() -> void:
 	_scene_suns = get_tree().root.find_children("*", "DirectionalLight3D", true, false)
 	get_tree().node_added.connect(_note_sun)
 	get_tree().node_removed.connect(_forget_sun)
+
+
+## Finds the usual light, for what has no lightmap, from a few tiles.
+func measure() -> void:
+	if _mode != Mode.UNBAKED:
+		_zone.world.jobs.submit(_sample_chunks.bind(_zone), _sampled, -INF)
 
 
 ## Sets the uniforms of light.gdshaderinc. They stay up to date.
@@ -92,14 +96,14 @@ func _forget_sun(node: Node) -> void:
 
 
 ## On a thread: pairs of baked light and logic normal, from chunks all over the map.
-func _measure() -> Dictionary:
+static func _sample_chunks(zone: Zone) -> Dictionary:
 	var samples := {}
-	var chunks: Array = _zone.record.chunks
+	var chunks: Array = zone.record.chunks
 	for number in mini(chunks.size(), SAMPLED_CHUNKS):
 		# The golden ratio keeps the picks out of step with the rows.
 		var spread := int(fmod(number * 0.618034, 1.0) * chunks.size())
 		var chunk: Dictionary = chunks[spread if chunks.size() > SAMPLED_CHUNKS else number]
-		var read := Tiles.read(_zone, chunk, [&"light_tile", &"normal_tile"])
+		var read := Tiles.read(zone, chunk, [&"light_tile", &"normal_tile"])
 		if &"light_tile" in read.images:
 			samples[Manifest.to_aabb(chunk.logic_bounds).get_center()] = _sample(read)
 	return samples
@@ -119,19 +123,24 @@ static func _sample(read: Images) -> PackedVector3Array:
 	return pairs
 
 
-func _measured(samples: Dictionary) -> void:
+func _sampled(samples: Dictionary) -> void:
 	var turned := {}
 	for centre: Vector3 in samples:
 		turned[centre] = Basis() if _lit_flat else _zone.warp.frame(centre).basis
 	if samples:
-		var fitted := func(sky: Vector4) -> void:
-			state.put(State.SKY, Vector3(sky.x, sky.y, sky.z), sky.w)
-		_zone.world.jobs.submit(_fit.bind(samples, turned), fitted, -INF)
+		var suns := _lights if _mode == Mode.FULL else PackedVector3Array()
+		_zone.world.jobs.submit(_fit.bind(samples, turned, _directions, suns), _fitted, -INF)
+
+
+func _fitted(sky: Vector4) -> void:
+	state.put(State.SKY, Vector3(sky.x, sky.y, sky.z), sky.w)
 
 
 ## On a thread: the sky, and the share of the suns, that give the samples' mean. The sky is the
 ## median of what is left of a sample without the suns, or of all of it where they must be hidden.
-func _fit(samples: Dictionary, turned: Dictionary) -> Vector4:
+static func _fit(
+	samples: Dictionary, turned: Dictionary, directions: PackedVector3Array, lights: PackedVector3Array
+) -> Vector4:
 	var skies: Array[Vector4] = []
 	var all_light := Vector3.ZERO
 	var all_sun := Vector3.ZERO
@@ -139,8 +148,8 @@ func _fit(samples: Dictionary, turned: Dictionary) -> Vector4:
 		var pairs: PackedVector3Array = samples[centre]
 		for at in range(0, pairs.size(), 2):
 			var sun := Vector3.ZERO
-			for number in _lights.size() if _mode == Mode.FULL else 0:
-				sun += _lights[number] * maxf(_directions[number].dot(turned[centre] * pairs[at + 1]), 0)
+			for number in lights.size():
+				sun += lights[number] * maxf(directions[number].dot(turned[centre] * pairs[at + 1]), 0)
 			var rest := pairs[at] - sun if pairs[at].length() > sun.length() else pairs[at]
 			skies.append(Vector4(rest.length(), rest.x, rest.y, rest.z))
 			all_light += pairs[at]

@@ -56,7 +56,7 @@ func _start_afresh(capacity: int) -> void:
 	_window = Rect2i()
 	_capacity = capacity
 	_free = range(capacity)
-	Tiles.BAKED.keys().map(uniforms.erase)
+	uniforms = {&"cache_table": uniforms.cache_table}
 
 
 func _chunk_entered(index: Vector2i) -> void:
