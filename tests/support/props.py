@@ -27,14 +27,17 @@ def at(*places, linear=None):
     return np.array([np.c_[np.eye(3) if linear is None else linear, place] for place in places])
 
 
-def export(folder, placements, *kernels, following=None, samples=65, **settings):
-    """Builds flat ground with each (prop, matrices[, anchors]). Gives the zone and the notes."""
+def export(folder, placements, *kernels, following=None, samples=65, beside=(), **settings):
+    """Builds flat ground with each (prop, matrices[, anchors]). Gives the zone and the notes.
+
+    `beside` is the markers, and then the materials.
+    """
     parts = [Instances.of(number, *where) for number, (_, *where) in enumerate(placements)]
-    props = Props(tuple(prop for prop, *_ in placements), Instances.joined(parts))
+    props = Props(tuple(prop for prop, *_ in placements), Instances.joined(parts), *beside)
     zone = level_of(np.zeros((samples, samples)), *kernels).zones[0]
     level = api.Level((replace(zone, props=props, following=following),))
     settings = {"chunk_size": 32, "far_triangles": 0, "lod_count": 1} | settings
-    result = api.build(level, folder, only=["chunks"], **settings)
+    result = api.build(level, folder, **{"only": ["chunks"]} | settings)
     return api.open_world(folder).zones[0], result.notes
 
 
