@@ -140,6 +140,7 @@ func _fill(group: Group, members: PackedInt32Array) -> void:
 		rows.append(Vector4(b.x.x, b.y.x, b.z.x, to_logic.origin.x))
 		rows.append(Vector4(b.x.y, b.y.y, b.z.y, to_logic.origin.y))
 		rows.append(Vector4(b.x.z, b.y.z, b.z.z, to_logic.origin.z))
+		rows.append(Vector4.ONE)
 		rows.append(Vector4(entry.x, entry.y, faces.x, faces.y))
 	group.buffer = rows.to_byte_array().to_float32_array()
 	if own_reach:  # A merged prop is not scaled, and its anchors are among its vertices.

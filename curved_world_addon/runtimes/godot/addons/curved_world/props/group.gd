@@ -6,8 +6,8 @@ const Models := preload("models.gd")
 const PropFile := preload("../formats/props.gd")
 const Spawns := preload("spawns.gd")
 const NO_PAGE := 65535
-## An instance's transform and custom data.
-const FLOATS := 16
+## An instance's transform, colour and custom data.
+const FLOATS := 20
 
 var batch: PropFile.Batch
 var lods: Array[Models.Model] = []
@@ -102,6 +102,8 @@ func _new_node(surface: int) -> MultiMeshInstance3D:
 func _new_multimesh() -> MultiMesh:
 	var made := MultiMesh.new()
 	made.transform_format = MultiMesh.TRANSFORM_3D
+	# With custom data alone, the Compatibility renderer makes vertex colours black.
+	made.use_colors = true
 	made.use_custom_data = true
 	made.custom_aabb = extent.logic
 	made.instance_count = int(buffer.size() / float(FLOATS))

@@ -69,6 +69,17 @@ func _ready() -> void:
 	zone.layers.visibility.changed.connect(_cull)
 
 
+## Takes in a new build, if that left the props and their light alone: see reloading.gd.
+func reload(before: Dictionary, _chunks_before: Dictionary) -> bool:
+	for key: String in ["props", "lightmaps"]:
+		if before.get(key) != zone.record.get(key):
+			return false
+	probes = zone.layers.probes
+	zone.layers.visibility.changed.connect(_cull)
+	_cull()
+	return true
+
+
 func update() -> void:
 	if not _chunks:
 		return
