@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from curved_world_addon.runtimes import install_godot
+from curved_world_addon.runtimes.installing import add_demo_game, install
 
 CHECKS = Path(__file__).with_name("checks.gd")
 
@@ -18,6 +18,12 @@ def to_godot(points):
 
 def from_godot(points):
     return np.asarray(points)[..., [0, 2, 1]] * (1, -1, 1)
+
+
+def install_godot(project):
+    """Makes `project` the demo's game, with the runtime for the export `project`/world."""
+    add_demo_game(project, "godot")
+    install(project / "world")
 
 
 def run_godot(command, project, *arguments, timeout=240):
@@ -35,7 +41,7 @@ def run_checks(command, project, script, **given):
 
     The runtime is installed for the export `project`/world. The script finds `given` in `given`.
     """
-    install_godot(project, project / "world")
+    install_godot(project)
     for source in (CHECKS, script):
         shutil.copyfile(source, project / source.name)
     (project / "given.json").write_text(json.dumps(given, default=np.ndarray.tolist))
@@ -54,3 +60,9 @@ def unpacked(hexadecimal, dtype, *shape):
 def picture(frame):
     """(rows, columns, 3) bytes, top row first, from `frame` in checks.gd."""
     return unpacked(frame["pixels"], np.uint8, frame["rows"], frame["columns"], 3)
+
+
+def view_of(stack, eye, target, up=(0, 1, 0)):
+    """The camera, what it looks at and its up, warped; then the player, in logic space."""
+    warped = stack.warp(np.array([eye, target, np.add(eye, up)], float))
+    return to_godot([warped[0], warped[1], warped[2] - warped[0], eye])
