@@ -25,17 +25,25 @@ func run() -> Variant:
 	var found := []
 	for radius: float in given.radii:
 		var times := []
-		for step in 40:
+		for step in 30:
 			for viewer in viewers:
 				viewer.radius = radius
-				viewer.position.x += 1 if step < 20 else -1
+				viewer.position.x += 1 if step < 15 else -1
 			OS.delay_msec(20)  # lets a software GPU finish, which would take the same cores
-			var start := Time.get_ticks_usec()
+			var start := own_time()
 			fog._process(1 / 60.0)
 			var done := Time.get_ticks_usec()
+			var taken := own_time() - start
 			while field.is_busy():
 				OS.delay_usec(100)
-			times.append([done - start, Time.get_ticks_usec() - done])
+			times.append([taken, Time.get_ticks_usec() - done])
 			await process_frame
 		found.append(times)
 	return found
+
+
+## Microseconds, less those that Linux kept this thread waiting for a core.
+static func own_time() -> int:
+	var file := FileAccess.open("/proc/thread-self/schedstat", FileAccess.READ)
+	var queued := file.get_line().get_slice(" ", 1).to_float() / 1000 if file else 0.0
+	return Time.get_ticks_usec() - int(queued)

@@ -24,7 +24,8 @@ func run() -> Variant:
 	var saved := fog.save_explored()
 	await walk()
 	found.walked = states()
-	found.bad_saves = [saved.slice(0, -3), saved + saved, PackedByteArray()].map(fog.restore_explored)
+	var bad_saves := [saved.slice(0, -3), saved + saved, PackedByteArray()]
+	found.bad_saves = bad_saves.map(fog.restore_explored)
 	found.after_bad_saves = states()
 	found.good_save = fog.restore_explored(saved)
 	found.restored = states()
@@ -95,7 +96,8 @@ func states() -> Array:
 
 
 func each_cell(query: Callable) -> Array:
-	return range(64 * 64).map(func(i: int) -> Variant: return query.call(at(i % 64 + 0.5, (i >> 6) + 0.5)))
+	var middle := func(i: int) -> Vector3: return at(i % 64 + 0.5, (i >> 6) + 0.5)
+	return range(64 * 64).map(middle).map(query)
 
 
 static func at(x: float, y: float) -> Vector3:

@@ -39,7 +39,7 @@ func _init(cells: Cells, blurs: int) -> void:
 	_fader.texture_filter = CanvasItem.TEXTURE_FILTER_LINEAR
 	# Tiles have their first row in the south. A grid one cell wide is stretched over two pixels.
 	var stretch := Vector2(size) / Vector2(cells.size)
-	_fader.transform = Transform2D(Vector2(stretch.x, 0), Vector2(0, -stretch.y), Vector2(0, size.y))
+	_fader.transform = Transform2D(0, stretch * Vector2(1, -1), 0, Vector2(0, size.y))
 	var taps := _taps(blurs)
 	_fader.material.set_shader_parameter(&"taps", taps)
 	_fader.material.set_shader_parameter(&"tap_count", taps.size())

@@ -138,7 +138,7 @@ func save_explored() -> PackedByteArray:
 	return Saves.write(fields)
 
 
-## Puts back what was saved. Bytes that are damaged or for other grids change nothing and give false.
+## Puts back what was saved. Damaged bytes, or those of other grids, give false.
 func restore_explored(saved: PackedByteArray) -> bool:
 	return Saves.read(saved, fields)
 

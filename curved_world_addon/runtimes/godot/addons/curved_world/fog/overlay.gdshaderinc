@@ -23,7 +23,7 @@ void vertex() {
 void fragment() {
 	vec2 uv = SCREEN_UV;
 	float depth = textureLod(depths, uv, 0.0).r;
-	// With antialiasing, a pixel on the skyline may have the sky's depth and half the ground's light.
+	// With antialiasing, a pixel on the skyline may have the sky's depth and some of the ground.
 	for (int side = 0; side < 4 && depth == 0.0; side++) {
 		uv = SCREEN_UV + (vec2(ivec2(side & 1, side >> 1)) * 2.0 - 1.0) / VIEWPORT_SIZE;
 		depth = textureLod(depths, uv, 0.0).r;

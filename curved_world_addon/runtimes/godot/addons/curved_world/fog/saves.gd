@@ -29,7 +29,8 @@ static func read(saved: PackedByteArray, fields: Dictionary[Zone, Field]) -> boo
 		var alphas := packed.decompress(size.x * size.y, FileAccess.COMPRESSION_GZIP)
 		if alphas.count(Masks.HIDDEN_ALPHA) + alphas.count(Masks.EXPLORED_ALPHA) != size.x * size.y:
 			return false
-		images[fields[zone]] = Image.create_from_data(size.x, size.y, false, Image.FORMAT_R8, alphas)
+		var image := Image.create_from_data(size.x, size.y, false, Image.FORMAT_R8, alphas)
+		images[fields[zone]] = image
 		saved = saved.slice(HEADER_SIZE + length)
 	if saved:
 		return false
