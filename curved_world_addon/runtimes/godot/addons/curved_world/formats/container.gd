@@ -1,3 +1,4 @@
+@tool
 extends RefCounted
 ## The frame that all binary files share. Use one from one thread at a time.
 

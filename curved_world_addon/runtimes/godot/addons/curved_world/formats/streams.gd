@@ -1,3 +1,4 @@
+@tool
 extends RefCounted
 ## Reads one section from front to back: numbers, text and streams of integers.
 ##
