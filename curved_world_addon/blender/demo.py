@@ -14,17 +14,30 @@ from ..authoring.landscapes import ramp
 from ..errors import CurvedWorldError
 from ..terrain.heightfield import Heightfield
 from ..warp.kernels import Bend, Spherify
-from . import properties, sync, zones
+from . import properties, sync, terrain_options, zones
 from .background import Job
+from .demo_ground import add_layers, add_road
 from .demo_props import add_props
-from .ground import matt_material, node_tree, paint
+from .ground import matt_material, node_tree
 from .kernel_objects import add_kernel
+from .props import options as export_options
+from .sight import options as sight_options
 from .terrain_objects import new_terrain_object
 from .ui import view
 
 WIDTH, LENGTH = 256, 1024  # metres, with a sample at each
 RADIUS = LENGTH / math.tau
 _DOME_Y = 130.0
+#: For a quick build, and for the demo game's camera, which trails the player.
+_SETTINGS = {
+    "light_quality": "draft",
+    "use_probe_spacing": True,
+    "probe_spacing": 16,
+    "use_view_cell": True,
+    "view_cell": 32,
+    "eye_height": 6,
+    "camera_reach": 6,
+}
 
 
 def write_demo_blend(path: Path) -> None:
@@ -54,11 +67,11 @@ def _waves(x: Floats, y: Floats, wavelength: float, seed: int) -> Floats:
 
 def _path_x(y: Floats) -> Floats:
     turn = math.tau * y / LENGTH
-    return 20 * np.sin(3 * turn) + 8 * np.sin(7 * turn)
+    return 8 * np.sin(3 * turn) ** 3 + 4 * np.sin(5 * turn) ** 3
 
 
-def _landscape() -> tuple[Floats, Floats]:
-    """Heights (rows, columns), and their linear colours (rows, columns, 3)."""
+def _landscape() -> tuple[Floats, dict[str, Floats]]:
+    """Heights (rows, columns), and how much of the ground each layer covers."""
     x = np.linspace(-WIDTH / 2, WIDTH / 2, WIDTH + 1)[None, :]
     y = np.linspace(-LENGTH / 2, LENGTH / 2, LENGTH + 1)[:, None]
     from_path = np.abs(x - _path_x(y))
@@ -73,15 +86,11 @@ def _landscape() -> tuple[Floats, Floats]:
 
     slope = np.hypot(*np.gradient(np.pad(heights[:-1], ((1, 2), (0, 0)), "wrap")))[1:-1]
     patches = _waves(x, y, 22, 11)
-    colours = np.broadcast_to((0.13, 0.30, 0.05), (*heights.shape, 3))
-    for colour, cover in (
-        ((0.03, 0.13, 0.04), ramp(heights + 3 * patches, 3, 10)),  # forest
-        ((0.22, 0.19, 0.16), ramp(slope + heights / 30, 1.0, 1.6)),  # rock
-        ((0.85, 0.88, 0.92), ramp(heights + 2 * patches, 25, 29)),  # snow
-        ((0.55, 0.42, 0.22), 1 - ramp(from_path + patches, 2.5, 5)),  # the path
-    ):
-        colours = colours + (np.array(colour) - colours) * cover[..., None]
-    return heights, colours
+    return heights, {
+        "Forest": ramp(heights + 3 * patches, 3, 10),
+        "Rock": ramp(slope + heights / 30, 1.0, 1.6),
+        "Snow": ramp(heights + 2 * patches, 25, 29),
+    }
 
 
 def _matt(name: str, colour: Sequence[float]) -> Any:
@@ -106,6 +115,7 @@ def _light_and_view(scene: Any) -> None:
     scene.world = bpy.data.worlds.new("Sky")
     sky = next(node for node in node_tree(scene.world).nodes if node.type == "BACKGROUND")
     sky.inputs["Color"].default_value = (0.30, 0.45, 0.75, 1)
+    scene.view_settings.view_transform = "Standard"  # as Godot shows light by default
     camera = bpy.data.cameras.new("Camera")
     camera.lens, camera.clip_end = 16, 5000
     scene.camera = _aimed(scene, camera, (-20, -70, 45), (5, 130, 85))
@@ -121,16 +131,20 @@ def _light_and_view(scene: Any) -> None:
 def run_task(path: str) -> int:
     """The background half of `write_demo_blend`. It replaces the open file."""
     bpy.ops.wm.read_factory_settings(use_empty=True)
-    properties.register()
+    for module in (properties, terrain_options, export_options, sight_options):
+        module.register()
     scene = bpy.context.scene
-    heights, colours = _landscape()
+    for name, value in _SETTINGS.items():
+        setattr(scene.curved_world.settings, name, value)
+    heights, covers = _landscape()
     terrain = Heightfield.from_samples(heights, origin=(-WIDTH / 2, -LENGTH / 2))
     ground = new_terrain_object("Valley", terrain)
-    paint(ground.data, colours)
     zone = zones.new_zone(scene, "Ring")
     zone.objects.link(ground)
     add_kernel(zone, Bend(-RADIUS, name="Ring Bend"))
     add_kernel(zone, Spherify(90, (10, _DOME_Y, 0), range=56, name="Dome"))
+    add_layers(zone, ground.data, covers)
+    add_road(zone, LENGTH, _path_x)
     add_props(zone, terrain, _path_x, _matt)
     _light_and_view(scene)
     sync.sync_scene(scene)

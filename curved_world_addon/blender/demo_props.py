@@ -1,4 +1,4 @@
-"""What stands in the demo: a scattered forest with LODs, rocks, a village and a spawn point."""
+"""What stands in the demo: a scattered forest with LODs, rocks, a village and markers."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -40,6 +40,14 @@ _TOWER: list[_Solid] = [
     ("Stone", 10, (3.1, 3.1), (13, 14.5)),
     ("Tiles", 10, (3.8, 0), (14.5, 20)),
 ]
+_PILLAR: list[_Solid] = [("Stone", 8, (0.55, 0.4), (-0.5, 4)), ("Tiles", 8, (0.7, 0), (4, 5))]
+_BARREL: list[_Solid] = [
+    ("Bark", 16, (0.42, 0.52), (0, 0.6)),
+    ("Bark", 16, (0.52, 0.42), (0.6, 1.2)),
+]
+#: A runner who holds to x = 0 glances off the first barrel. Nothing else is within _LANE of that.
+_BARREL_PLACES = ((0.55, 16), (1.5, 16.6), (1.4, 15.4))
+_LANE = 4.0
 #: Metres along the ring, and to the side of the path.
 _HOUSE_PLACES = ((34, 10), (46, -10), (58, 11), (70, -11), (84, 10), (-300, 10), (-314, -10))
 _TOWER_PLACE = (130, -12)
@@ -78,7 +86,7 @@ def _add(collection: Any, name: str, data: Any, at: Any = (0, 0, 0), turn: float
 
 def _scatter(
     collection: Any, name: str, source: Any, places: Floats, sizes: tuple[float, float]
-) -> None:
+) -> Any:
     """An object whose Geometry Nodes put `source` on each of its vertices."""
     tree = bpy.data.node_groups.new(name, "GeometryNodeTree")
     tree.is_modifier = True
@@ -106,7 +114,9 @@ def _scatter(
     result.location.x = 220
     points = bpy.data.meshes.new(name)
     points.from_pydata(places.tolist(), [], [])
-    _add(collection, name, points).modifiers.new("Scatter", "NODES").node_group = tree
+    obj = _add(collection, name, points)
+    obj.modifiers.new("Scatter", "NODES").node_group = tree
+    return obj
 
 
 def add_props(
@@ -124,7 +134,7 @@ def add_props(
     bpy.context.view_layer.layer_collection.children[assets.name].exclude = True
 
     def beside_path(y: float, side: float) -> tuple[float, float, float]:
-        x = float(path_x(y)) + side
+        x = (max if side > 0 else min)(float(path_x(y)), 0) + side
         return x, y, float(terrain.height_at((x, y)))
 
     house = _mesh("House", _HOUSE, materials)
@@ -135,7 +145,16 @@ def add_props(
     buildings.append(
         _add(props, "Tower", _mesh("Tower", _TOWER, materials), beside_path(*_TOWER_PLACE))
     )
-    spawn = _add(props, "Spawn", None, beside_path(0, 0))
+    for building in buildings:
+        building.curved_world_sight.part = "OBSTACLE"
+    pillar, barrel = _mesh("Pillar", _PILLAR, materials), _mesh("Barrel", _BARREL, materials)
+    for side in (-3, 3):
+        _add(props, "Pillar", pillar, beside_path(6, side))
+    for x, y in _BARREL_PLACES:
+        _add(props, "Barrel", barrel, (x, y, 0))
+    lookout = _add(props, "Lookout", None, beside_path(_TOWER_PLACE[0] - 8, -4))
+    lookout.curved_world_sight.part, lookout.curved_world_sight.radius = "VIEWER", 40
+    spawn = _add(props, "Spawn", None)
     spawn.empty_display_type, spawn.empty_display_size, spawn["role"] = "ARROWS", 2, "spawn"
 
     rng, grid = np.random.default_rng(5), terrain.grid
@@ -144,10 +163,12 @@ def add_props(
     slope = np.hypot(*(terrain.height_at(xy + step) - heights for step in np.eye(2)))
     aside, taken = np.abs(xy[:, 0] - path_x(xy[:, 1])), np.array([b.location.xy for b in buildings])
     is_free = (aside > 6) & (np.linalg.norm(xy[:, None] - taken, axis=2).min(axis=1) > 8)
+    is_free &= np.abs(xy[:, 0]) > _LANE
     is_wooded = (slope < 0.6) & (heights > 3 + 3 * chance) & (heights < 20)
     for name, source, sizes, chosen in (
-        ("Pines", "Pine_LOD0", (0.6, 1.25), is_wooded & (chance > 0.45)),
-        ("Oaks", "Oak", (0.7, 1.3), (heights < 3) & (chance > 0.92)),
+        ("Pines", "Pine_LOD0", (0.6, 1.25), is_wooded & (chance > 0.56)),
+        ("Oaks", "Oak", (0.7, 1.3), (heights < 3) & (chance > 0.965)),
         ("Rocks", "Rock", (0.4, 1.7), chance < 0.05),
     ):
-        _scatter(props, name, sources[source], np.c_[xy, heights][chosen & is_free], sizes)
+        crowd = _scatter(props, name, sources[source], np.c_[xy, heights][chosen & is_free], sizes)
+        crowd.curved_world_export.static = source != "Rock"  # the probes light those, for less

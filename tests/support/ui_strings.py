@@ -19,6 +19,7 @@ PACKAGE = ROOT / "curved_world_addon"
 _DATA_MAKERS = {"nodes", "demo.py", "launcher.py", "background.py", "translations.py"}
 _DATA_MAKERS |= {
     "baking",
+    "demo_ground.py",
     "demo_props.py",
     "ground.py",
     "materials.py",
