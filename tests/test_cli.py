@@ -125,13 +125,6 @@ def test_the_api_and_a_raw_build_need_no_blender(run):
 
 
 @pytest.mark.once
-def test_the_demo_is_a_closed_ring_that_verifies(run):
-    assert run("demo", "--out", "demo")[0] == 0
-    assert api.open_world("demo/world").zones[0].wraps == (False, True)
-    assert run("verify", "demo/world")[0] == 0
-
-
-@pytest.mark.once
 def test_a_real_city_under_a_bend(run):
     city = shared_file("heightmaps/city_grey16.png")
     options = "--height-range", 0, 150, "--bend", 600, "--only", "chunks,pvs"

@@ -2,29 +2,21 @@
 
 import json
 import os
-import shutil
-import subprocess
 import sys
 import tomllib
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pytest
 from support.heightmaps import write_png, write_raw
+from support.packaged import ROOT, run
 from support.terrains import hills
 
-import dev
 from curved_world_addon import __version__, api
 
-ROOT = Path(__file__).parents[1]
 LEVELS = (hills(65, relief=9000) + 30000).astype(np.uint16)
 
 pytestmark = pytest.mark.external
-
-
-def run(*command, **options):
-    return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
 
 
 def package_files(root):
@@ -34,45 +26,6 @@ def package_files(root):
         for path in paths
         if (root / path).is_file() and not any(p.startswith((".", "__pyc")) for p in path.parts)
     }
-
-
-@pytest.fixture(scope="module")
-def checkout(tmp_path_factory):
-    """A copy of the source, with the litter that a used checkout has."""
-    root = tmp_path_factory.mktemp("source") / "curved-world.main"
-    shutil.copytree(ROOT / "curved_world_addon", root / "curved_world_addon")
-    for path in ROOT.iterdir():
-        if path.is_file() and path.name != ".git":
-            shutil.copy(path, root)
-    litter = [".git/HEAD", ".venv-3.11/a.py", "build/demo/demo.blend", "tests/a.py", "notes.txt"]
-    litter += ["city/world.json", "curved_world.egg-info/PKG-INFO", "Makefile"]
-    for name in (*litter, "curved_world_addon/.DS_Store", "curved_world_addon/__pycache__/a.pyc"):
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).touch()
-    return root
-
-
-@pytest.fixture(scope="module")
-def archive(checkout):
-    """The zip, which Blender's own tool has validated."""
-    assert dev.build_zip(Path(sys.executable), checkout, checkout / "dist") == 0
-    return checkout / "dist" / f"curved_world-{__version__}.zip"
-
-
-@pytest.fixture(scope="module")
-def installed(blender, archive, tmp_path_factory):
-    """Runs the real Blender, in a clean profile that has the zip installed."""
-    profile = tmp_path_factory.mktemp("profile")
-    environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTHON")}
-    environment["BLENDER_USER_RESOURCES"] = str(profile)
-
-    def start(*arguments):
-        return run(blender, "--background", *arguments, env=environment, cwd=profile)
-
-    done = start("--command", "extension", "install-file", "-r", "user_default", "-e", archive)
-    assert "Installed" in done.stdout, done.stdout + done.stderr
-    assert "Error" not in done.stdout + done.stderr, done.stdout + done.stderr
-    return start
 
 
 def test_the_zip_holds_the_add_on_and_nothing_else(checkout, archive):
@@ -109,15 +62,19 @@ def test_the_installed_command_builds_and_verifies(installed, tmp_path):
     assert command("verify", out) == 1
 
 
-def test_the_installed_command_makes_the_demo_and_builds_an_open_file(installed, tmp_path):
-    done = installed("--command", "curved_world", "demo", "--out", tmp_path, "--engine", "godot")
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert (tmp_path / "addons" / "curved_world" / "viewer.tscn").is_file()
-    again = ["build", "--out", tmp_path / "again", "--only", "chunks"]
-    done = installed(tmp_path / "demo.blend", "--command", "curved_world", *again)
+def test_the_demo_is_a_closed_ring_that_verifies(demo):
+    [zone] = api.open_world(demo / "world").zones
+    assert zone.wraps == (False, True)
+    assert [layer.name for layer in zone.paint.layers] == ["Grass", "Forest", "Rock", "Snow"]
+    assert api.verify(demo / "world") == []
+
+
+def test_the_installed_command_builds_an_open_file(installed, demo, tmp_path):
+    again = ["build", "--out", tmp_path, "--only", "chunks"]
+    done = installed(demo / "demo.blend", "--command", "curved_world", *again)
     assert done.returncode == 0, done.stdout + done.stderr
     first, second = (
-        json.loads((tmp_path / n / "world.json").read_bytes()) for n in ("world", "again")
+        json.loads((f / "world.json").read_bytes()) for f in (demo / "world", tmp_path)
     )
     meshes = [[chunk["checksum"] for chunk in w["zones"][0]["chunks"]] for w in (first, second)]
     assert meshes[0] == meshes[1]

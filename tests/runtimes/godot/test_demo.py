@@ -1,0 +1,75 @@
+"""The project that `demo --engine godot` leaves: played, opened in the editor, and exported."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support.godot import from_godot, run_checks, run_godot, unpacked
+
+from curved_world_addon import api
+
+SPRINT_STEP = 24 / 60
+PRESET = """\
+[preset.0]
+name="Game"
+platform="Linux"
+runnable=true
+export_filter="{}"
+export_files=PackedStringArray("res://demo/main.tscn", "res://demo/controls.gd")
+include_filter=""
+exclude_filter=""
+[preset.0.options]
+binary_format/embed_pck=false
+"""
+
+
+@pytest.fixture
+def project(demo, tmp_path):
+    return shutil.copytree(demo, tmp_path / "game")
+
+
+def test_a_runner_goes_round_the_ring_with_no_jump(godot, project):
+    command = [godot, "--headless", "--fixed-fps", "60"]
+    run = run_checks(command, project, Path(__file__).with_name("demo_run.gd"))
+    assert (run["error"], run["laps"]) == ("", [1024])
+    player, camera, facing = from_godot(unpacked(run["track"], "<f4", -1, 3, 3)).swapaxes(0, 1)
+    zone = api.open_world(project / "world").zones[0]
+
+    assert np.linalg.norm(player[-1] - player[0]) < 1.5
+    assert len(player) < 1.15 * 1024 / SPRINT_STEP  # never held up for long
+    on_map = np.c_[player[:, 0], (player[:, 1] + 512) % 1024 - 512]
+    assert np.abs(player[:, 2] - zone.height_at(on_map)).max() < 0.15
+    assert run["met"] == [16]  # the barrel, which turned the runner aside
+    assert player[-1, 0] < -0.2
+
+    # It is drawn at the end of its arm, up to a tick late.
+    behind = zone.stack.warp(player + (0, -4.9, 1.8))
+    assert np.linalg.norm(camera - behind, axis=1).max() < 2.5 * SPRINT_STEP
+    assert np.linalg.norm(np.diff(camera, axis=0), axis=1).max() < 1.3 * SPRINT_STEP
+    assert np.linalg.norm(np.diff(facing, axis=0), axis=1).max() < 0.02
+    seam = np.abs(np.diff(player[:, 1])).argmax()
+    assert np.abs(np.diff(camera[seam - 5 : seam + 6], 2, axis=0)).max() < 0.02
+
+    assert run["jumped"] == pytest.approx(8**2 / 2 / 22, abs=0.2)
+    assert run["switched"] == [False, False, True, 1]
+
+
+def test_it_draws_straight_away_with_no_import(godot, xvfb, project):
+    output = run_godot([*xvfb, godot], project, "--resolution", "160x90", "--quit-after", "2")
+    assert "ERROR" not in output, output
+
+
+@pytest.mark.parametrize("choice", ["all_resources", "resources"])
+def test_the_exported_game_holds_its_level(godot, project, tmp_path, choice):
+    (project / "export_presets.cfg").write_text(PRESET.format(choice))
+    elsewhere = tmp_path / "elsewhere"
+    elsewhere.mkdir()
+    output = run_godot([godot, "--headless"], project, "--export-pack", "Game", elsewhere / "a.pck")
+    assert "ERROR" not in output, output
+    shutil.rmtree(project)
+    script = Path(__file__).with_name("demo_packed.gd")
+    arguments = "--main-pack", elsewhere / "a.pck", "--fixed-fps", "60", "--script", script
+    output = run_godot([godot, "--headless"], elsewhere, *arguments)
+    assert "ERROR" not in output, output
+    assert "16 chunks, on the floor: true" in output
