@@ -12,22 +12,17 @@ static func fits(zone: Zone, record: Dictionary) -> bool:
 	return not zone.uses_patches() and _frame(zone.record) == _frame(record)
 
 
-## Each layer that has a [code]reload[/code] method stays, and the others are made afresh.
+## A layer stays if it has a [code]reload[/code] that returns true. The others are made afresh.
 static func apply(zone: Zone, record: Dictionary) -> void:
 	var before := zone.record
 	var chunks_before := zone.chunks
-	var layers := zone.layers
 	zone.chunks = {}
-	zone.layers = {}
 	zone.open(zone.world, record, zone.warp)
-	for layer_name in layers:
-		var layer := layers[layer_name]
+	for layer_name: StringName in zone.layers.keys():
+		var layer := zone.layers[layer_name]
 		if zone.world.error:
 			return
-		if layer.has_method(&"reload"):
-			zone.layers[layer_name] = layer
-			layer.reload(before, chunks_before)
-		else:
+		if not (layer.has_method(&"reload") and layer.reload(before, chunks_before)):
 			var fresh: Node3D = layer.get_script().new()
 			layer.free()
 			zone.add_layer(layer_name, fresh)

@@ -7,6 +7,7 @@ const Composite := preload("composite.gd")
 const Lighting := preload("lighting.gd")
 const Materials := preload("../props/materials.gd")
 const Palette := preload("palette.gd")
+const Records := preload("records.gd")
 const State := preload("state.gd")
 const TileCache := preload("tile_cache.gd")
 const Tiles := preload("tiles.gd")
@@ -25,6 +26,9 @@ var _patches: ShaderMaterial
 
 
 func _ready() -> void:
+	if not Records.are_sound(zone.record):
+		var problem := "its paint, surface or light has a value missing or of the wrong kind"
+		return zone.world.fail(Records.Faults.damaged("world.json", problem))
 	lighting = Lighting.new(zone)
 	add_child(lighting)
 	palette.changed.connect(_dress_all)
@@ -165,7 +169,7 @@ func _dress_patches() -> void:
 ## How many cells from the player there are tiles along an axis, wherever the window has snapped to.
 func _reach(axis: int) -> float:
 	var grid := zone.grid
-	var side := (cache.side() if _patches else zone.window.size)[axis]
+	var side := (cache.side() if _patches else zone._side())[axis]
 	if not zone.record.get("far") or (grid.wraps[axis] and side >= grid.chunk_counts[axis]):
 		return 1e9
 	var cut_short := grid.chunk_counts[axis] * grid.chunk_cells - grid.cells[axis]

@@ -101,13 +101,9 @@ func update() -> void:
 		_step_later()
 
 
-## A new warped material for a mesh in logic space, such as a mesh terrain's, with the game's own
-## in its place if the map has one. UV2 counts the texels of the [param lightmap].
-func material(material_name: String, lightmap: Texture2D = null, shadow: Texture2D = null) -> Material:
-	var made := materials.named(material_name, "deform")
-	if lightmap and material_name not in materials.foreign:
-		Materials.give_tiles(made, lightmap, shadow)
-	return made
+## The export's material of a name, or the map's, for bending a mesh that is in logic space.
+func material(material_name: String) -> Material:
+	return materials.named(material_name, "deform")
 
 
 ## The game's scene for a prop, or null. Safe on any thread.

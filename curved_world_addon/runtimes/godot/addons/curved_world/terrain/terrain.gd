@@ -8,18 +8,17 @@ signal swapped
 const Cut := preload("cut.gd")
 const DrawnGround := preload("drawn_ground.gd")
 const FarFile := preload("../formats/far.gd")
+const Lods := preload("lods.gd")
 const Manifest := preload("../formats/manifest.gd")
 const Piece := preload("piece.gd")
-## A finer LOD is asked for while this share of the distance would need it, so that it is in time.
-const REFINING := 0.8
-const COARSENING := 0.7
 const BOUNDS_MICROSECONDS := 600
 
 ## What is drawn or on its way, by the keys of cut.gd.
 var pieces: Dictionary[Vector3i, Piece] = {}
 
 var _far: FarFile
-var _distances := PackedFloat64Array()
+var _wanted_far := {}
+var _lods: Lods
 var _changing: Dictionary[Vector3i, bool] = {}  # wanted and not drawn, or the reverse
 var _unbounded: Dictionary[Piece, bool] = {}  # longest waiting first
 var _drawn_ground: DrawnGround
@@ -27,20 +26,17 @@ var _repeats := false
 var _leaves_chunks := false
 var _warp_changed := false
 var _may_swap := false
-var _lods_are_stale := true
-var _lods_eye: Vector3
-var _is_too_coarse := false
+var _has_rested := false
 
 
 func _ready() -> void:
-	for lod: Dictionary in zone.record.lods:
-		_distances.append(lod.distance)
+	_lods = Lods.new(zone.record.lods)
 	zone.warp.changed.connect(func() -> void: _warp_changed = true)
 	_open()
 
 
 ## Takes in a new build: see reloading.gd.
-func reload(before: Dictionary, chunks_before: Dictionary) -> void:
+func reload(before: Dictionary, chunks_before: Dictionary) -> bool:
 	_open()
 	for piece: Piece in pieces.values():
 		var index := Vector2i(piece.key.x, piece.key.y)
@@ -54,6 +50,7 @@ func reload(before: Dictionary, chunks_before: Dictionary) -> void:
 	if _far:
 		_choose_far()
 	_place_all()
+	return true
 
 
 func _open() -> void:
@@ -72,16 +69,19 @@ func update() -> void:
 		_leaves_chunks = not _leaves_chunks
 		for index in held:
 			if index in zone.chunks:
-				_reset(pieces[Vector3i(index.x, index.y, Cut.CHUNK)])
+				pieces[Vector3i(index.x, index.y, Cut.CHUNK)].unload()
+		_lods.is_stale = true
 	var before := _window
 	super()
 	if _window != before and _far:
 		_choose_far()
-	if _window != before or _repeats != zone.warp.repeats:
+	if (_window != before and _repeats) or _repeats != zone.warp.repeats:
 		_repeats = zone.warp.repeats
 		_place_all()
 	_update_bounds()
-	if _lods_are_stale or zone.eye.distance_to(_lods_eye) > 1.0:
+	# A frame in which the window moves has done enough, unless the last was one too.
+	_has_rested = _window != before and not _has_rested and not zone.world.is_loading_now
+	if not _has_rested and (_lods.is_stale or not _lods.serves(zone.eye)):
 		_choose_lods()
 	if _changing and (_may_swap or _leaves_chunks):
 		_swap()
@@ -95,7 +95,7 @@ func shows(index: Vector2i) -> bool:
 
 ## Whether the whole window is there, at the LODs that a warped eye allows. The PVS counts on it.
 func is_settled(eye: Vector3) -> bool:
-	return _changing.is_empty() and not _is_too_coarse and eye.distance_to(_lods_eye) <= 1.0
+	return _changing.is_empty() and not _lods.is_too_coarse and _lods.serves(eye)
 
 
 ## See [code]drawn_height[/code] in zone.gd.
@@ -123,16 +123,17 @@ func _choose_far() -> void:
 	for key in Cut.far_nodes(zone.grid, _far.root_depth, _window):
 		if key in _far.warped_bounds:
 			wanted[key] = _want(key)
-	for key: Vector3i in pieces.keys():
-		if key.z != Cut.CHUNK and key not in wanted and pieces[key].is_wanted:
+	for key: Vector3i in _wanted_far:
+		if key not in wanted and key in pieces:
 			_drop(pieces[key])
+	_wanted_far = wanted
 
 
 func _want(key: Vector3i) -> Piece:
 	var piece: Piece = pieces[key] if key in pieces else _add(key)
 	if not piece.is_wanted:
 		piece.is_wanted = true
-		_lods_are_stale = true
+		_lods.is_stale = true
 		_note(piece)
 	return piece
 
@@ -175,17 +176,8 @@ func _remove(piece: Piece) -> void:
 	pieces.erase(piece.key)
 	_changing.erase(piece.key)
 	_unbounded.erase(piece)
-	piece.free()
-
-
-## Takes a chunk's mesh away, for the patches, or has it read again.
-func _reset(piece: Piece) -> void:
-	piece.cancel()
-	piece.set_ground(null)
-	piece.is_loaded = false
-	piece.level = -1
-	piece.asked_level = -1
-	_lods_are_stale = true
+	piece.hide()
+	zone.world.jobs.later(Callable(piece, &"free"))
 
 
 func _place_all() -> void:
@@ -219,45 +211,46 @@ func _update_bounds() -> void:
 			break
 		_unbounded.erase(piece)
 		piece.bound(zone.warp)
-		_lods_are_stale = true
+		piece.due = 0
+		_lods.is_stale = true
 
 
 func _choose_lods() -> void:
-	_lods_are_stale = false
-	_lods_eye = zone.eye
-	_is_too_coarse = false
+	_lods.begin_round(zone.eye)
+	var travelled := _lods.travelled
 	for piece: Piece in pieces.values():
-		if not piece.is_wanted or (_leaves_chunks and piece.key.z == Cut.CHUNK):
+		if piece.due > travelled or not piece.is_wanted:
 			continue
 		var distance := piece.distance_to(zone.eye)
-		var level := 0
-		if piece.key.z == Cut.CHUNK:
-			var safe := maxf(distance - 1.0, 0.0)  # the eye moves a metre between choices
-			_is_too_coarse = _is_too_coarse or piece.level > _level_at(safe)
-			level = _level_at(safe * REFINING)
-			if piece.asked_level >= 0:
-				level = clampi(piece.asked_level, _level_at(safe * COARSENING), level)
-		if level != piece.asked_level:
-			piece.cancel()
-			piece.asked_level = level
-			if level != piece.level:
-				var read := _read.bind(piece.key, level)
-				piece.job = zone.world.jobs.submit(read, _arrived.bind(piece.key, level), distance)
+		if piece.key.z != Cut.CHUNK:
+			piece.due = INF
+			_ask(piece, 0, distance)
+		elif not _leaves_chunks:
+			_ask(piece, _lods.choose(piece, distance), distance)
 
 
-func _level_at(distance: float) -> int:
-	return maxi(_distances.bsearch(distance, false) - 1, 0)
+func _ask(piece: Piece, level: int, distance: float) -> void:
+	if level != piece.asked_level:
+		piece.cancel()
+		piece.asked_level = level
+		if level != piece.level:
+			var read := _read.bind(piece.key, level)
+			piece.job = zone.world.jobs.submit(read, _arrived.bind(piece.key, level), distance)
 
 
 ## On a thread: the mesh, or why its file is refused.
 func _read(key: Vector3i, level: int) -> Variant:
+	var two_sided := zone.world.two_sided
 	if key.z != Cut.CHUNK:
 		var node := _far.node(key)
-		return node.to_mesh() if node.indices else _far.file.error
+		if _far.file.error:
+			return _far.file.error
+		return node.to_mesh(two_sided)
 	var chunk := zone.open_chunk(Vector2i(key.x, key.y))
-	var is_mesh: bool = zone.record.terrain == "mesh"
-	var mesh := chunk.freeform_lod(level).to_mesh() if is_mesh else chunk.lod(level).to_mesh()
-	return chunk.file.error if chunk.file.error else mesh
+	var mesh: ArrayMesh = chunk.ground(level).to_mesh(two_sided)
+	if chunk.file.error:
+		return chunk.file.error
+	return mesh
 
 
 func _arrived(result: Variant, key: Vector3i, level: int) -> void:
@@ -273,7 +266,7 @@ func _arrived(result: Variant, key: Vector3i, level: int) -> void:
 		piece.logic_bounds = mesh.get_aabb()
 		_stale(piece)
 	_may_swap = true
-	_lods_are_stale = _lods_are_stale or _is_too_coarse
+	_lods.is_stale = _lods.is_stale or _lods.is_too_coarse
 
 
 func _dress(piece: Piece, mesh: ArrayMesh) -> void:

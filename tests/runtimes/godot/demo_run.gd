@@ -1,0 +1,70 @@
+extends "res://checks.gd"
+## Holds the forward key in the demo's own scene until the player is back at the start.
+
+const MOST_TICKS := 9000
+
+var _game: Node3D
+var _player: CharacterBody3D
+var _world: World
+var _met := {}
+var _track := PackedVector3Array()  # for each frame: the player, the camera, and where that faces
+
+
+func run() -> Variant:
+	camera.free()
+	_game = load("res://demo/main.tscn").instantiate()
+	root.add_child(_game)
+	_player = _game.get_node("Player")
+	_world = _game.get_node("World")
+	var laps := []
+	_world.wrapped.connect(func(_body: Node3D, shift: Vector3) -> void: laps.append(shift.z))
+	await _ticks(10)
+	var start := _player.position
+	var airborne := 0
+	_press(KEY_W, true)
+	while not (laps and _player.position.z <= start.z) and _track.size() < 3 * MOST_TICKS:
+		_press(KEY_SHIFT, _player.position.z < -30 or not laps.is_empty())
+		await _ticks(1)
+		airborne += int(not _player.is_on_floor())
+		_note()
+	_press(KEY_W, false)
+	await _ticks(30)
+	var floor_height := _player.position.y
+	_press(KEY_SPACE, true)
+	await _ticks(20)
+	var jumped := _player.position.y - floor_height
+	for key in [KEY_1, KEY_2, KEY_3, KEY_4]:
+		_press(key, true)
+		await _ticks(3)
+	return {
+		"error": _world.error,
+		"track": packed(_track),
+		"laps": laps,
+		"met": _met.keys(),
+		"airborne": airborne,
+		"jumped": jumped,
+		"switched":
+		[_world.warp_enabled, _world.use_pvs, _game.get_node("Fog").overlay, _world.terrain_mode],
+	}
+
+
+func _note() -> void:
+	var view := root.get_camera_3d().global_transform
+	_track.append_array([_player.position, view.origin, -view.basis.z])
+	for number in _player.get_slide_collision_count():
+		var touch := _player.get_slide_collision(number)
+		if touch.get_normal().y < 0.5:
+			_met[snappedf(-touch.get_position().z, 4)] = true
+
+
+func _press(key: Key, pressed: bool) -> void:
+	if Input.is_physical_key_pressed(key) != pressed:
+		var event := InputEventKey.new()
+		event.physical_keycode = key
+		event.pressed = pressed
+		Input.parse_input_event(event)
+
+
+func _ticks(count: int) -> void:
+	for tick in count:
+		await process_frame
