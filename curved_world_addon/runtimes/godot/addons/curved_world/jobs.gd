@@ -1,8 +1,9 @@
 extends RefCounted
 ## Work on Godot's thread pool, whose results reach the main thread a little each frame.
 
-## How many jobs run at once. The others wait, so that the most urgent can go first.
-var most_running := clampi(OS.get_processor_count() - 1, 1, 4)
+## How many jobs the pool has at once: enough to keep its threads busy until the next frame. The
+## others wait, so that the most urgent can go first.
+var most_running := 6
 
 var _waiting: Array[Job] = []
 var _running: Array[Job] = []
@@ -20,7 +21,8 @@ class Job:
 	var task: int
 
 	func run() -> void:
-		result = work.call()
+		if not cancelled:
+			result = work.call()
 
 	func finish() -> void:
 		if not cancelled and done.is_valid():

@@ -18,7 +18,7 @@ func update() -> void:
 		return
 	_window = window
 	var before := held
-	held = zone.grid.chunks_in(window)
+	held = zone.chunks_in(window)
 	for index in before:
 		if index not in held:
 			_chunk_left(index)

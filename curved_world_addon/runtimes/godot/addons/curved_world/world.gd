@@ -41,7 +41,9 @@ const LAYERS := {
 const GROUP := &"curved_worlds"
 ## Its process priority: it draws what the game's scripts have done in the same frame.
 const LAST := 1000
-const STEP_MICROSECONDS := 1500
+## Its share of a frame, and the least of that for taking in what threads have read.
+const FRAME_MICROSECONDS := 1500
+const LEAST_MICROSECONDS := 100
 
 ## The export.
 @export_dir var folder := "res://world"
@@ -102,8 +104,9 @@ func _exit_tree() -> void:
 
 
 func _process(_delta: float) -> void:
+	var started := Time.get_ticks_usec()
 	_update_zones()
-	jobs.poll(STEP_MICROSECONDS)
+	jobs.poll(maxi(FRAME_MICROSECONDS - (Time.get_ticks_usec() - started), LEAST_MICROSECONDS))
 
 
 func _get_configuration_warnings() -> PackedStringArray:

@@ -27,6 +27,9 @@ var window: Rect2i
 ## By name, in the order in which they update.
 var layers: Dictionary[StringName, Node3D] = {}
 
+var _listed_window: Rect2i
+var _listed: Dictionary[Vector2i, PackedVector3Array] = {}
+
 
 func open(parent: World, zone_record: Dictionary, zone_warp: Warp) -> void:
 	world = parent
@@ -53,6 +56,14 @@ func update(logic_focus: Vector3, warped_eye: Vector3) -> void:
 			layer.update()
 	if not world.error:
 		layers.visibility.decide()
+
+
+## As the grid gives them, but worked out once for all the layers that share a window.
+func chunks_in(slots: Rect2i) -> Dictionary[Vector2i, PackedVector3Array]:
+	if slots != _listed_window:
+		_listed_window = slots
+		_listed = grid.chunks_in(slots)
+	return _listed.duplicate()
 
 
 ## Whether the window is drawn by the GPU terrain, and not as meshes.

@@ -104,6 +104,13 @@ func freeform_lod(level: int) -> MeshSection:
 	return MeshSection.new(file, level)
 
 
+## Whichever of the two it has: both give [code]to_mesh[/code] and [code]faces[/code].
+func ground(level: int) -> RefCounted:
+	if file.has("FREE"):
+		return freeform_lod(level)
+	return lod(level)
+
+
 ## The columns and rows of texels in a mesh terrain's atlas.
 func atlas_size() -> Vector2i:
 	var section := Streams.new(file, "ATLS")

@@ -60,7 +60,8 @@ func _read_table(magic: String, checksum: int) -> String:
 		return Faults.too_new(path, head.decode_u32(4))
 	var size := head.decode_u64(8)
 	if size != file.get_length():
-		return Faults.damaged(path, "it has %d bytes, and should have %d" % [file.get_length(), size])
+		var sizes := [file.get_length(), size]
+		return Faults.damaged(path, "it has %d bytes, and should have %d" % sizes)
 	_table = file.get_buffer(mini(head.decode_u32(16) * ENTRY_SIZE, size))
 	var stored := file.get_32()
 	if stored != _crc32(head + _table):

@@ -37,12 +37,12 @@ func _init(file: FileContainer, number: int, corner: Vector2i, to_logic: Transfo
 		positions = to_logic * (to_cells * lattice)
 
 
-func to_mesh() -> ArrayMesh:
+func to_mesh(two_sided := false) -> ArrayMesh:
 	var arrays := []
 	arrays.resize(Mesh.ARRAY_MAX)
 	arrays[Mesh.ARRAY_VERTEX] = positions
 	arrays[Mesh.ARRAY_NORMAL] = normals
-	arrays[Mesh.ARRAY_INDEX] = indices
+	arrays[Mesh.ARRAY_INDEX] = MeshSection.with_backs(indices) if two_sided else indices
 	var mesh := ArrayMesh.new()
 	if indices:
 		mesh.add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, arrays)

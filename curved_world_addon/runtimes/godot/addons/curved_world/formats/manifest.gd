@@ -23,6 +23,14 @@ const CHUNK := {
 	"logic_bounds": [POINT, POINT],
 	"warped_bounds": [POINT, POINT],
 }
+## What a zone must have if it is not null.
+const OPTIONAL := {
+	"far": {"file": "", "checksum": 0.0, "window": [0.0, 0.0]},
+	"following": {"draw_distance": 0.0},
+}
+## In cells: along a chunk, and along a map.
+const LARGEST_CHUNK := 4096
+const MOST_CELLS := 1 << 24
 
 ## Why the export was refused, if it was.
 var error := ""
@@ -43,8 +51,29 @@ func _read(path: String) -> String:
 		return Faults.too_new(path, manifest.version)
 	if not fits(manifest.get("zones"), [ZONE]):
 		return Faults.damaged(path, "a value is missing or of the wrong kind")
+	for zone: Dictionary in manifest.zones:
+		for key: String in OPTIONAL:
+			if zone.get(key) != null and not fits(zone[key], OPTIONAL[key]):
+				return Faults.damaged(path, "a zone's %s is of the wrong kind" % key)
+		if not _is_possible(zone):
+			return Faults.damaged(path, "a zone has a size or a chunk that cannot be")
 	zones = manifest.zones
 	return ""
+
+
+static func _is_possible(zone: Dictionary) -> bool:
+	var size := int(zone.chunk_cells)
+	var cells := Vector2(zone.grid.cells[0], zone.grid.cells[1])
+	var lengths: Array = zone.grid.spacing + [zone.height_step]
+	if size != nearest_po2(clampi(size, 1, LARGEST_CHUNK)) or lengths.min() <= 0 or not zone.lods:
+		return false
+	if cells != cells.clampf(1, MOST_CELLS):
+		return false
+	var map := Rect2(Vector2.ZERO, cells / size)
+	return zone.chunks.all(
+		func(chunk: Dictionary) -> bool:
+			return map.has_point(Vector2(chunk.index[0], chunk.index[1]))
+	)
 
 
 static func read_json(path: String) -> Variant:

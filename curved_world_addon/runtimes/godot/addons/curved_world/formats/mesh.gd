@@ -29,20 +29,17 @@ func _init(file: FileContainer, number: int) -> void:
 
 
 ## A surface for each of [member materials], named after it.
-func to_mesh() -> ArrayMesh:
+func to_mesh(two_sided := false) -> ArrayMesh:
 	var mesh := ArrayMesh.new()
-	for surface in materials.size():
-		add_surface(mesh, surface)
-	return mesh
-
-
-## Adds a surface of [method arrays] to a mesh.
-func add_surface(mesh: ArrayMesh, surface: int, uv := "", colour := "") -> void:
 	var custom := Mesh.ARRAY_CUSTOM_RGBA_FLOAT << Mesh.ARRAY_FORMAT_CUSTOM0_SHIFT
-	var data := arrays(surface, uv, colour)
-	var flags := custom if data[Mesh.ARRAY_CUSTOM0] else 0
-	mesh.add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, data, [], {}, flags)
-	mesh.surface_set_name(mesh.get_surface_count() - 1, materials[surface])
+	for surface in materials.size():
+		var data := arrays(surface)
+		if two_sided:
+			data[Mesh.ARRAY_INDEX] = with_backs(data[Mesh.ARRAY_INDEX])
+		var flags := custom if data[Mesh.ARRAY_CUSTOM0] else 0
+		mesh.add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, data, [], {}, flags)
+		mesh.surface_set_name(surface, materials[surface])
+	return mesh
 
 
 ## One surface, with the UV map and the colours of these names, or else the render layers.
@@ -85,6 +82,13 @@ func faces() -> PackedVector3Array:
 	return unindexed(positions, indices)
 
 
+## Each triangle, and each again turned over, which shows from behind with any material.
+static func with_backs(corners: PackedInt32Array) -> PackedInt32Array:
+	var backs := corners.duplicate()
+	backs.reverse()
+	return corners + backs
+
+
 static func unindexed(points: PackedVector3Array, corners: PackedInt32Array) -> PackedVector3Array:
 	var result := PackedVector3Array()
 	result.resize(corners.size())
@@ -104,7 +108,9 @@ func _read(section: Streams) -> String:
 	var channels := []
 	while channels.size() < attribute_count and section.ok():
 		channels.append({"name": section.text(), "width": section.u32(), "step": section.f64()})
-	var steps := Array(frame.slice(3, 6)) + channels.map(func(c: Dictionary) -> float: return c.step)
+	var steps := Array(frame.slice(3, 6))
+	for channel: Dictionary in channels:
+		steps.append(channel.step)
 	if not (steps + Array(frame)).all(is_finite) or steps.min() <= 0 or frame[6] < 0:
 		return "a mesh has an origin, a step or an error that cannot be"
 	if _read_materials(section, material_count) != triangles or not count or not triangles:

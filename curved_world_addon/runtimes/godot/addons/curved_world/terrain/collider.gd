@@ -30,7 +30,7 @@ func _exit_tree() -> void:
 func set_faces(faces: PackedVector3Array, jobs: Jobs) -> void:
 	if not has_faces:
 		has_faces = true
-		_waiting = faces
+		_waiting = faces.duplicate()
 		for first in range(0, faces.size(), SHAPE_CORNERS):
 			jobs.later(_build_one)
 
@@ -62,6 +62,10 @@ static func give(body: StaticBody3D, shape: Shape3D, place := Transform3D.IDENTI
 	var holder := body.create_shape_owner(body)
 	body.shape_owner_set_transform(holder, place)
 	body.shape_owner_add_shape(holder, shape)
+	# Godot Physics would hide a new shape from rays until its next step, unless the body is placed.
+	if body.is_inside_tree():
+		var state := PhysicsServer3D.BODY_STATE_TRANSFORM
+		PhysicsServer3D.body_set_state(body.get_rid(), state, body.global_transform)
 
 
 func _build_one() -> void:

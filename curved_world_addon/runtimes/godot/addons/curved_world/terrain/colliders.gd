@@ -70,7 +70,8 @@ func height(logic: Vector3) -> float:
 ## The logic positions of the bodies that may touch this zone.
 func _points() -> Array[Vector3]:
 	var world := zone.world
-	var points: Array[Vector3] = [world.player.global_position if world.has_player() else zone.focus]
+	var points: Array[Vector3] = []
+	points.append(world.player.global_position if world.has_player() else zone.focus)
 	for group in GROUPS:
 		for body in get_tree().get_nodes_in_group(group):
 			if body is Node3D:
@@ -78,7 +79,9 @@ func _points() -> Array[Vector3]:
 	# A loop's copies must not stand in the way in another zone.
 	return points.filter(
 		func(point: Vector3) -> bool:
-			return point.is_finite() and (not zone.grid.laps_at(point) or world.zone_at(point) == zone)
+			if not point.is_finite():
+				return false
+			return not zone.grid.laps_at(point) or world.zone_at(point) == zone
 	)
 
 
@@ -129,8 +132,8 @@ func _add(tile: Vector2i, near: Vector3) -> void:
 	var collider := Collider.new(zone.world.collision_layer, zone.world.two_sided)
 	var middle := (Vector2(tile) + Vector2(0.5, 0.5)) * _tiles.chunk_cells
 	var distance := middle.distance_to(_tiles.to_cells(_tiles.wrapped(near)))
-	# Before anything that is only drawn, and the nearest first.
-	collider.job = zone.world.jobs.submit(_read.bind(tile), _arrived.bind(tile), -1 / (1 + distance))
+	var urgency := -1 / (1 + distance)  # before all that is only drawn, and the nearest first
+	collider.job = zone.world.jobs.submit(_read.bind(tile), _arrived.bind(tile), urgency)
 	tiles[tile] = collider
 	add_child(collider)
 

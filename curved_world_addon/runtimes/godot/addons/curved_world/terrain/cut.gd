@@ -4,6 +4,8 @@ extends RefCounted
 ## A square's key is (column, row, depth). Those of depth 0 and more are the far field's nodes. A
 ## chunk has the depth [constant CHUNK], as the only child of the node that stands in for it.
 
+enum Fate { DRAWN, SPLIT, INSIDE }
+
 const Grid := preload("../grid.gd")
 const CHUNK := -1
 
@@ -11,17 +13,22 @@ const CHUNK := -1
 ## The far nodes round a window of slots, whether they have ground or not.
 static func far_nodes(grid: Grid, root_depth: int, window: Rect2i) -> Array[Vector3i]:
 	var drawn: Array[Vector3i] = []
-	var reached: Array[Vector3i] = [Vector3i(0, 0, root_depth)]
-	while reached:
-		var key: Vector3i = reached.pop_back()
-		if not (_overlaps(grid, key, window, 0) and _overlaps(grid, key, window, 1)):
-			drawn.append(key)
-		elif key.z:
-			for quarter in 4:
-				var child := Vector2i(2 * key.x + (quarter & 1), 2 * key.y + (quarter >> 1))
-				var first := child * (1 << key.z - 1)
-				if first.x < grid.chunk_counts.x and first.y < grid.chunk_counts.y:
-					reached.append(Vector3i(child.x, child.y, key.z - 1))
+	var reached: Array[Vector2i] = [Vector2i.ZERO]
+	for depth in range(root_depth, -1, -1):
+		var columns := _fates(grid, depth, window, 0)
+		var rows := _fates(grid, depth, window, 1)
+		var children: Array[Vector2i] = []
+		for node in reached:
+			if node.x >= columns.size() or node.y >= rows.size():
+				continue
+			var fate := mini(columns[node.x], rows[node.y])
+			if fate == Fate.DRAWN:
+				drawn.append(Vector3i(node.x, node.y, depth))
+			elif fate == Fate.SPLIT:
+				var first := node * 2
+				children.append_array([first, first + Vector2i(1, 0), first + Vector2i(0, 1)])
+				children.append(first + Vector2i.ONE)
+		reached = children
 	return drawn
 
 
@@ -49,14 +56,20 @@ static func middle(grid: Grid, key: Vector3i) -> Vector3:
 	return grid.to_logic * Vector3(cell.x, 0, cell.y)
 
 
-static func _overlaps(grid: Grid, key: Vector3i, window: Rect2i, axis: int) -> bool:
+## What becomes of each node of a depth, were there only this axis. Of two, the lesser counts.
+static func _fates(grid: Grid, depth: int, window: Rect2i, axis: int) -> PackedByteArray:
 	var count := grid.chunk_counts[axis]
-	var margin := maxi((1 << key.z >> 1) - 1, 0)
-	var reach := window.size[axis] + 2 * margin
-	var first := key[axis] << key.z
-	var size := mini(1 << key.z, count - first)
-	var start := first - (window.position[axis] - margin)
-	if grid.wraps[axis]:
-		start = posmod(start, count)
-		return start < reach or start + size > count
-	return start < reach and start + size > 0
+	var margin := maxi((1 << depth >> 1) - 1, 0)
+	var side := window.size[axis]
+	var fates := PackedByteArray()
+	for first in range(0, count, 1 << depth):
+		var size := mini(1 << depth, count - first)
+		var start := first - window.position[axis] + margin  # in the grown window
+		if grid.wraps[axis]:
+			start = posmod(start + size - 1, count) - size + 1
+		if start >= margin and start + size <= margin + side:
+			fates.append(Fate.INSIDE)
+		else:
+			var overlaps := start < side + 2 * margin and start + size > 0
+			fates.append(Fate.SPLIT if overlaps else Fate.DRAWN)
+	return fates

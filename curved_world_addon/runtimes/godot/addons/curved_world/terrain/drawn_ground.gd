@@ -55,8 +55,7 @@ func _surface(key: Vector3i) -> Surface:
 func _read(key: Vector3i) -> Surface:
 	var chunk := _zone.open_chunk(Vector2i(key.x, key.y))
 	var surface := Surface.new()
-	var is_mesh: bool = _zone.record.terrain == "mesh"
-	surface.faces = chunk.freeform_lod(key.z).faces() if is_mesh else chunk.lod(key.z).faces()
+	surface.faces = chunk.ground(key.z).faces()
 	if surface.faces:
 		surface.tree = TriangleMesh.new()
 		surface.tree.create_from_faces(surface.faces)

@@ -14,6 +14,8 @@ var is_loaded := false
 ## The LOD of its mesh, or -1, and the one that was last asked for.
 var level := -1
 var asked_level := -1
+## How far the eye will have travelled when its LOD may have to change.
+var due := 0.0
 var job: Jobs.Job
 var logic_bounds: AABB
 var baked_bounds: AABB
@@ -40,6 +42,15 @@ func set_ground(ground: Mesh) -> void:
 	is_loaded = true
 	for copy in _copies:
 		copy.mesh = ground
+
+
+func unload() -> void:
+	cancel()
+	set_ground(null)
+	is_loaded = false
+	level = -1
+	asked_level = -1
+	due = 0
 
 
 ## Whether these logic offsets are new, so that it needs new bounds.
