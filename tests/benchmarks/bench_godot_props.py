@@ -1,4 +1,7 @@
-"""Main-thread steps in Godot while 200,000 props stream past: python bench_godot_props.py [draw]."""
+"""Main-thread steps in Godot while 200,000 props stream past.
+
+python tests/benchmarks/bench_godot_props.py [draw]
+"""
 
 import sys
 import tempfile
@@ -6,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-sys.path[:0] = map(str, Path(__file__).parents[1:3])
+sys.path[:0] = [str(Path(__file__).parents[2]), str(Path(__file__).parents[1])]
 
 from support.godot import run_checks
 from support.props import at, cube, export

@@ -1,5 +1,6 @@
 """Props' colliders, markers, mapped scenes and refusals, in Godot with no screen."""
 
+import re
 import shutil
 import zlib
 from pathlib import Path
@@ -157,11 +158,11 @@ def test_copies_round_a_loop_are_drawn_only_where_they_differ(results):
 
 def test_unknown_names_in_the_map_get_the_nearest(results):
     material, scene = results["warnings"]
-    assert '"stones"' in material and 'The nearest is "Stone"' in material
-    assert '"Wal"' in scene and 'The nearest is "Wall"' in scene
+    assert re.search('"stones".*The nearest is "Stone"', material)
+    assert re.search('"Wal".*The nearest is "Wall"', scene)
 
 
 def test_damaged_files_are_refused(results):
     expected = [problem for *_, problem in FAULTS.values()] + ["materials.gltf is damaged"]
     for message, problem in zip(results["refusals"], expected, strict=True):
-        assert problem in message and "Build the world again" in message
+        assert re.search(f"{problem}.*Build the world again", message)
