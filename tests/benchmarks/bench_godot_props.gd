@@ -23,22 +23,39 @@ func run() -> Variant:
 			zone.layers = {&"colliders": layers.colliders, &"visibility": layers.visibility}
 			world._update_zones()
 			zone.layers = layers
-			updates.append(_milliseconds(layers.props.update) + _milliseconds(layers.prop_colliders.update))
+			updates.append(
+				_milliseconds(layers.props.update) + _milliseconds(layers.prop_colliders.update)
+			)
 			while not world.jobs.is_idle():
 				world.jobs.poll(0)
 				if world.jobs._steps:
-					steps.append(_milliseconds(world.jobs._steps.pop_front()))
+					var step: Callable = world.jobs._steps.pop_front()
+					steps.append([_milliseconds(step), str(step)])
 				else:
 					OS.delay_usec(500)
 			if number % 10 == 0:
 				await process_frame
 		updates.sort()
 		steps.sort()
-		results.append({"update": updates[-1], "median update": updates[FRAMES >> 1], "step": steps[-1], "steps": steps.size()})
+		results.append(
+			{
+				"update": updates[-1],
+				"median update": updates[FRAMES >> 1],
+				"step": steps[-1],
+				"steps": steps.size()
+			}
+		)
 	return results
 
 
 static func _milliseconds(work: Callable) -> float:
-	var start := Time.get_ticks_usec()
+	var start := _clock()
 	work.call()
-	return (Time.get_ticks_usec() - start) / 1000.0
+	return snappedf(_clock() - start, 0.01)
+
+
+## Milliseconds, less those for which Linux has kept this thread waiting for a core.
+static func _clock() -> float:
+	var file := FileAccess.open("/proc/thread-self/schedstat", FileAccess.READ)
+	var waited := file.get_line().get_slice(" ", 1).to_int() if file else 0
+	return Time.get_ticks_usec() / 1e3 - waited / 1e6

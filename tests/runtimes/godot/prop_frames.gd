@@ -34,7 +34,9 @@ func run() -> Variant:
 		if "radius" not in view or "settle" in view:
 			world.load_now()
 		var result := await frame()
-		result.nodes = zone.layers.props.find_children("*", "MultiMeshInstance3D", true, false).size()
+		result.nodes = (
+			zone.layers.props.find_children("*", "MultiMeshInstance3D", true, false).size()
+		)
 		result.light = []
 		for at: int in view.get("points", []).size():
 			var light := world.light_at(vector(view.points[at]), vector(view.normals[at]))
@@ -46,7 +48,9 @@ func run() -> Variant:
 func _aim(view: Dictionary) -> void:
 	var back: Vector3 = {"x": Vector3.RIGHT, "z": Vector3.UP}.get(view.along, Vector3(1, 0.2, 0))
 	var up := Vector3.FORWARD if view.along == "z" else Vector3.UP
-	camera.look_at_from_position(vector(view.centre) + back * view.distance, vector(view.centre), up)
+	camera.look_at_from_position(
+		vector(view.centre) + back * view.distance, vector(view.centre), up
+	)
 	if view.size:
 		camera.set_orthogonal(view.size, 0.05, 1000)
 	else:

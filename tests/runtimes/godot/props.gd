@@ -58,12 +58,15 @@ func _check_shapes() -> void:
 	for ray: Array in given.rays:
 		var hit := _ray(vector(ray[0]), vector(ray[1]))
 		var prop := world.prop_hit(hit.rid, hit.shape)
-		var found := {"position": _list(hit.position), "normal": _list(hit.normal), "prop": prop.prop}
+		var found := {
+			"position": _list(hit.position), "normal": _list(hit.normal), "prop": prop.prop
+		}
 		results.hits.append(found.merged({"origin": _list(prop.transform.origin)}))
 
 
 func _check_markers() -> void:
-	var brief := func(marker: Dictionary) -> Array: return [marker.name, _list(marker.transform.origin)]
+	var brief := func(marker: Dictionary) -> Array:
+		return [marker.name, _list(marker.transform.origin)]
 	results.spawns = world.markers({"role": "spawn", "team": 2, "kind": "empty"}).map(brief)
 	results["no spawns"] = world.markers({"role": "spawn", "team": 3})
 	results.torch = _list(get_first_node_in_group(&"torches").global_position)
@@ -87,7 +90,9 @@ func _check_seam() -> void:
 		await physics_frame
 		var collision := player.move_and_collide(Vector3.FORWARD * 0.6)
 		if collision:
-			var prop := world.prop_hit(collision.get_collider_rid(), collision.get_collider_shape_index())
+			var prop := world.prop_hit(
+				collision.get_collider_rid(), collision.get_collider_shape_index()
+			)
 			results.bumped = prop.prop
 	results.stopped = -player.position.z
 
@@ -118,7 +123,9 @@ func _check_drawing() -> void:
 func _coins() -> Array:
 	return get_nodes_in_group(&"coins").map(
 		func(coin: Node3D) -> Dictionary:
-			var through := _ray(coin.position + Vector3(2, 0.5, 0), coin.position + Vector3(0, 0.5, 0))
+			var through := _ray(
+				coin.position + Vector3(2, 0.5, 0), coin.position + Vector3(0, 0.5, 0)
+			)
 			return {
 				"logic": _list(coin.global_position),
 				"worth": coin.worth,

@@ -21,7 +21,11 @@ extends Resource
 ## A name without Blender's ".001".
 static func plain_name(object_name: String) -> String:
 	var ending := object_name.get_extension()
-	return object_name.get_basename() if ending.length() >= 3 and ending.is_valid_int() else object_name
+	return (
+		object_name.get_basename()
+		if ending.length() >= 3 and ending.is_valid_int()
+		else object_name
+	)
 
 
 ## A warning for each name here that none of a world's zones has.
@@ -43,7 +47,9 @@ func unknown_names(zones: Array) -> PackedStringArray:
 	for table: String in known:
 		for key: String in get(table):
 			if key not in known[table]:
-				var warning := 'The map\'s %s have "%s", but the export has no such name.' % [table, key]
+				var warning := (
+					'The map\'s %s have "%s", but the export has no such name.' % [table, key]
+				)
 				warnings.append(warning + _suggestion(key, known[table].keys()))
 	return warnings
 
@@ -51,5 +57,9 @@ func unknown_names(zones: Array) -> PackedStringArray:
 static func _suggestion(key: String, names: Array) -> String:
 	var nearer := func(best: String, other: String) -> String:
 		var wanted := key.to_lower()
-		return other if wanted.similarity(other.to_lower()) > wanted.similarity(best.to_lower()) else best
+		return (
+			other
+			if wanted.similarity(other.to_lower()) > wanted.similarity(best.to_lower())
+			else best
+		)
 	return ' The nearest is "%s".' % names.reduce(nearer) if names else ""

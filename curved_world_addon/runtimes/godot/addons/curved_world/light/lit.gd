@@ -104,10 +104,14 @@ func _dress(part: Part) -> void:
 		else:
 			var look := Look.new()
 			look.read_material(own if own is BaseMaterial3D else StandardMaterial3D.new())
-			material = _zone.layers.props.materials.of_look(look, "none" if part.carrier else follow)
+			material = _zone.layers.props.materials.of_look(
+				look, "none" if part.carrier else follow
+			)
 			material.next_pass = own.next_pass if own else null
 		part.materials.append(material)
-		RenderingServer.instance_set_surface_override_material(instance, surface, material.get_rid())
+		RenderingServer.instance_set_surface_override_material(
+			instance, surface, material.get_rid()
+		)
 
 
 func _restore() -> void:
@@ -116,7 +120,9 @@ func _restore() -> void:
 			var mesh := part.mesh
 			mesh.material_override = mesh.material_override
 			for surface in mesh.get_surface_override_material_count():
-				mesh.set_surface_override_material(surface, mesh.get_surface_override_material(surface))
+				mesh.set_surface_override_material(
+					surface, mesh.get_surface_override_material(surface)
+				)
 			RenderingServer.instance_set_custom_aabb(mesh.get_instance(), mesh.custom_aabb)
 	_parts.clear()
 
@@ -139,7 +145,9 @@ func _place(part: Part, has_changed: bool) -> void:
 		part.pose = pose
 		var held := _pose * anchor
 		var box := pose * part.mesh.get_aabb()
-		var extent := Extent.new(box, follow, AABB(held, Vector3.ZERO), Extent.reach_from(held, box))
+		var extent := Extent.new(
+			box, follow, AABB(held, Vector3.ZERO), Extent.reach_from(held, box)
+		)
 		extent.is_flat = extent.is_flat or part.has_own_shader
 		var drawn := pose.affine_inverse() * extent.drawn(_zone.warp)
 		RenderingServer.instance_set_custom_aabb(part.mesh.get_instance(), drawn)

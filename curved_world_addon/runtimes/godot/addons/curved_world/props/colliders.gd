@@ -75,7 +75,9 @@ func describe(body: RID, shape: int) -> Dictionary:
 	var instance := copy.tile.owners[copy.bodies.find(body) * SHAPES_IN_A_BODY + shape]
 	var instances := copy.chunk.instances
 	var holds := func(batch: PropFile.Batch) -> bool: return instance < batch.end
-	return _file.describe(instances, instances.batches[instances.batches.find_custom(holds)], instance)
+	return _file.describe(
+		instances, instances.batches[instances.batches.find_custom(holds)], instance
+	)
 
 
 ## What stands off an open edge counts as on it.
@@ -86,8 +88,9 @@ func _squares_under(logic: AABB) -> Array[Vector2i]:
 	var last := Vector2i(grid.to_slots(grid.to_logic * cells.end).floor())
 	for axis in 2:
 		var most := grid.chunk_counts[axis] - 1
-		first[axis] = first[axis] if grid.wraps[axis] else clampi(first[axis], 0, most)
-		last[axis] = mini(last[axis], first[axis] + most) if grid.wraps[axis] else clampi(last[axis], 0, most)
+		if not grid.wraps[axis]:
+			first[axis] = clampi(first[axis], 0, most)
+		last[axis] = clampi(last[axis], first[axis], first[axis] + most)
 	return grid.chunks_in(Rect2i(first, last - first + Vector2i.ONE)).keys()
 
 

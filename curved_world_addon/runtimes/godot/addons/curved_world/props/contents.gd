@@ -49,7 +49,9 @@ func _init(layer: Layer, chunk: Dictionary, page_records: Array) -> void:
 		extent.include(group.extent)
 	var size := Vector2i(mini(_entries.size(), WIDTH), ceili(_entries.size() / float(WIDTH)))
 	_entries.resize(size.x * size.y)
-	table = Image.create_from_data(size.x, size.y, false, Image.FORMAT_RGBAF, _entries.to_byte_array())
+	table = Image.create_from_data(
+		size.x, size.y, false, Image.FORMAT_RGBAF, _entries.to_byte_array()
+	)
 
 
 func _read_pages(chunk: Dictionary, records: Array) -> void:
@@ -61,7 +63,9 @@ func _read_pages(chunk: Dictionary, records: Array) -> void:
 		for kind: String in ["lightmap_rgbm", "shadow_mask"]:
 			var entry: Variant = records[page].textures.get(kind)
 			if entry is Dictionary:
-				var image := pages.read([page, kind], _layer.zone.path_of(entry), entry.get("checksum"))
+				var image := pages.read(
+					[page, kind], _layer.zone.path_of(entry), entry.get("checksum")
+				)
 				if image:
 					image.clear_mipmaps()
 	error = file.error if file.error else pages.error
@@ -69,10 +73,9 @@ func _read_pages(chunk: Dictionary, records: Array) -> void:
 
 func _add(batch: PropFile.Batch, page_count: int) -> void:
 	var scene := _layer.scene_for(batch.prop)
-	var lods: Array = [] if scene else batch.prop.lods.map(
-		func(number: int) -> RefCounted:
-			return _layer.models.model(_instances.file, number, batch.mirrored)
-	)
+	var lods := []
+	for number: int in [] if scene else batch.prop.lods:
+		lods.append(_layer.models.model(_instances.file, number, batch.mirrored))
 	if _instances.file.error or not (scene or lods):
 		return
 	var squares := _sort(batch, 0 if scene else page_count)
@@ -107,7 +110,9 @@ func _sort(batch: PropFile.Batch, page_count: int) -> Dictionary:
 		var key := Vector3i((origin - batch.logic.position).clamp(Vector3.ZERO, size) * scale)
 		key.y = _rectangles.decode_u16(10 * instance) if page_count else Group.NO_PAGE
 		if key.y != Group.NO_PAGE and [key.y, "lightmap_rgbm"] not in pages.images:
-			error = Faults.damaged("world.json", "a prop's light is on a page that it does not list")
+			error = Faults.damaged(
+				"world.json", "a prop's light is on a page that it does not list"
+			)
 		if key not in squares:
 			squares[key] = []
 		squares[key].append(instance)
@@ -124,7 +129,9 @@ func _fill(group: Group, members: PackedInt32Array) -> void:
 	var logic := _instances.transform(members[0]) * own
 	var anchors := AABB(_instances.anchor(members[0]), Vector3.ZERO)
 	var reach := 0.0
-	var is_probed := group.page == Group.NO_PAGE and _layer.probes.spacing > 0 and not group.lods.is_empty()
+	var is_probed := (
+		group.page == Group.NO_PAGE and _layer.probes.spacing > 0 and not group.lods.is_empty()
+	)
 	for instance in members:
 		var to_logic := _instances.transform(instance)
 		var anchor := _instances.anchor(instance) if _instances.anchors else to_logic.origin

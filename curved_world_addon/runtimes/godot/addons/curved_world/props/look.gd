@@ -69,7 +69,9 @@ func read_gltf(material: Dictionary, document: Dictionary, texture: Callable) ->
 			var second: bool = moved.get("texCoord", use.get("texCoord", 0)) > 0
 			_map(slot, texture.call(int(entry.source), uses[slot][1]), place, second)
 			sampler = document.samplers[int(entry.sampler)] if "sampler" in entry else {}
-	_sample(int(sampler.get("magFilter", 0)) == GLTF_NEAREST, int(sampler.get("wrapS", 0)) != GLTF_CLAMP)
+	_sample(
+		int(sampler.get("magFilter", 0)) == GLTF_NEAREST, int(sampler.get("wrapS", 0)) != GLTF_CLAMP
+	)
 
 
 func read_material(from: BaseMaterial3D) -> void:

@@ -103,8 +103,9 @@ func _scene_for(marker: Dictionary) -> PackedScene:
 
 ## A sun lights all of a zone, so it is the game's to make, and never streams.
 func _is_wanted(marker: Dictionary, map: Map) -> bool:
-	var is_lamp: bool = marker.kind == "light" and marker.data.get("type") != "sun"
-	return (is_lamp and map.lamps and not is_baked(marker)) or (marker.kind == "speaker" and _sound(marker.data))
+	if marker.kind == "light":
+		return map.lamps and marker.data.get("type") != "sun" and not is_baked(marker)
+	return marker.kind == "speaker" and _sound(marker.data) != null
 
 
 func _make(marker: Dictionary) -> Node:

@@ -83,7 +83,9 @@ func _read(record: Variant) -> String:
 	for entry: Dictionary in record.textures:
 		checksums[entry.file] = entry.checksum
 	var texture := func(number: int, meanwhile: Color) -> Texture2D:
-		var file: String = record.file.get_base_dir().path_join(document.images[number].uri.uri_file_decode())
+		var file: String = record.file.get_base_dir().path_join(
+			document.images[number].uri.uri_file_decode()
+		)
 		return _texture(number, _zone.path_of({"file": file}), checksums.get(file), meanwhile)
 	for material: Dictionary in document.materials:
 		exported[material.name] = Look.new()

@@ -59,7 +59,8 @@ func _make(section: MeshSection, mirrored: bool) -> Model:
 			made.is_foreign = true
 			data[Mesh.ARRAY_TANGENT] = _tangents(data)
 		if look.uv_maps.size() > 1 and data[Mesh.ARRAY_TEX_UV]:
-			var second: PackedVector2Array = section.arrays(surface, look.uv_maps[1])[Mesh.ARRAY_TEX_UV]
+			var other := section.arrays(surface, look.uv_maps[1])
+			var second: PackedVector2Array = other[Mesh.ARRAY_TEX_UV]
 			data[Mesh.ARRAY_CUSTOM1] = second.to_byte_array().to_float32_array()
 			flags |= Mesh.ARRAY_CUSTOM_RG_FLOAT << Mesh.ARRAY_FORMAT_CUSTOM1_SHIFT
 		if mirrored:

@@ -99,14 +99,19 @@ func _spawn_next(parent_id: int) -> void:
 
 
 func _warp_visuals(root: Node3D, place: Dictionary) -> void:
+	# An empty marks a place on the flat level, but what is put there must be seen on the drawn one.
+	var follow: String = place.follow
+	if follow == "none" and place.get("kind") == "empty":
+		follow = "rigid"
 	if root is MeshInstance3D or root.find_children("*", "MeshInstance3D", true, false):
 		if not root.get_children().any(func(child: Node) -> bool: return child is Lit):
 			var lit := Lit.new()
 			lit.world = _zone.world
-			lit.follow = place.follow if "prop" in place or place.follow != "none" else "rigid"
+			lit.follow = follow
 			lit.anchor = root.transform.affine_inverse() * (place.anchor + _offset)
 			root.add_child(lit, false, Node.INTERNAL_MODE_BACK)
-	_carry_below(root, place.follow != "position")
+	if follow != "none":
+		_carry_below(root, follow != "position")
 
 
 ## What is no mesh cannot bend, so it is moved whole, and keeps its path in the scene.
@@ -129,7 +134,8 @@ func _carry_below(node: Node, upright: bool) -> void:
 
 ## JSON has no vectors or colours.
 static func _converted(value: Variant, type: Variant.Type) -> Variant:
-	if value is Array and value.size() in [2, 3, 4] and value.all(func(x: Variant) -> bool: return x is float):
+	var is_number := func(item: Variant) -> bool: return item is float
+	if value is Array and value.size() in [2, 3, 4] and value.all(is_number):
 		var four: Array = value + [1.0, 1.0]
 		if type == TYPE_COLOR:
 			return Color(four[0], four[1], four[2], four[3]).linear_to_srgb()
