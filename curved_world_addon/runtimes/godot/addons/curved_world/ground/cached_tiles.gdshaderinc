@@ -1,7 +1,10 @@
 // The tile cache and the run-time texture, from which one material shades every patch.
 
-#define TILE_HINTS filter_linear_mipmap_anisotropic, repeat_disable
-#define TILE(images) textureGrad(images, tile.uv, tile.dx, tile.dy)
+// Two taps along tile.dx stand in for anisotropic filtering, which some drivers get wrong where
+// the UV jumps from one chunk to the next.
+#define TILE_HINTS filter_linear_mipmap, repeat_disable
+#define TAP(images, along) textureGrad(images, tile.uv + vec3(along * tile.dx, 0.0), 0.5 * tile.dx, tile.dy)
+#define TILE(images) (0.5 * (TAP(images, -0.25) + TAP(images, 0.25)))
 
 // As in composite.gd.
 const float COMPOSITE_METRES = 512.0;
@@ -28,9 +31,11 @@ Tile ground_tile(vec2 cells, vec2 dx, vec2 dy, vec2 texel) {
 	// The tile of a chunk that is cut short lies in the top left of its place.
 	vec2 parts = tile_parts(extent, chunk_cells);
 	vec2 scale = vec2(1.0, -1.0) * parts / 9.0 / extent;
-	vec2 longest = vec2(1.0 / 9.0);
+	vec2 longest = vec2(0.7 / 9.0);
+	bool is_wide = length(dx) > length(dy);
 	return Tile(int(entry.y), share, vec3(tile_uv(share, parts) * (parts + 1.0) / 9.0, entry.x),
-			ground_limited(dx * scale, longest), ground_limited(dy * scale, longest));
+			ground_limited((is_wide ? dx : dy) * scale, longest),
+			ground_limited((is_wide ? dy : dx) * scale, longest));
 }
 
 // Sets `paint` to the look from close by, and returns how much of that shows.
@@ -67,7 +72,8 @@ float ground_close(inout Paint paint, Tile tile, vec2 cells, float range, vec4 c
 		Paint sharp = paint_layer(layer, place, across, down);
 		float blur = max(COMPOSITE_TEXEL, length(longer) / 4.0);
 		Paint soft = paint_layer(layer, place, vec2(blur, 0.0), vec2(0.0, blur));
-		paint.colour *= mix(vec3(1.0), (sharp.colour + 0.002) / (soft.colour + 0.002), detail);
+		vec3 strength = min(paint.colour / max(soft.colour, 1e-4), 1.0);
+		paint.colour += (sharp.colour - soft.colour) * strength * detail;
 		paint.roughness = mix(1.0, sharp.roughness, detail);
 		paint.tilt = sharp.tilt * detail;
 	}

@@ -35,19 +35,22 @@ func _ready() -> void:
 
 
 func update() -> void:
-	var room := side().min(zone.grid.chunk_counts)
+	# The zone's window lingers, and is then a chunk longer.
+	var room := (side() + Vector2i.ONE).mini(LARGEST_SIDE).min(zone.grid.chunk_counts)
 	if room.x * room.y > _capacity:
 		_start_afresh(room.x * room.y)
 	super()
 	_show_table()
 
 
+## The chunks along it that are certain to be held.
 func side() -> Vector2i:
-	return zone.window.size.mini(LARGEST_SIDE)
+	return zone._side().mini(LARGEST_SIDE)
 
 
 func _wanted_window() -> Rect2i:
-	return zone.grid.window_round(zone.focus, side())
+	var fits := zone.window.size == zone.window.size.min(side() + Vector2i.ONE).mini(LARGEST_SIDE)
+	return zone.window if fits else zone.grid.window_round(zone.focus, side())
 
 
 func _start_afresh(capacity: int) -> void:

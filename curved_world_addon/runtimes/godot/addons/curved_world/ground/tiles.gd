@@ -23,6 +23,12 @@ static func read(zone: Zone, chunk: Dictionary, names: Array, mask := "") -> Ima
 		var file: Variant = chunk.get("masks" if is_mask else "textures", {}).get(BAKED.get(name, mask))
 		if file is Dictionary:
 			found.read(name, zone.path_of(file), file.get("checksum"))
+	var light: Image = found.images.get(&"light_tile")
+	if light:
+		# RGBM's alpha is small, so mipmaps and filters that round it to 8 bits would show bands.
+		light.clear_mipmaps()
+		light.convert(Image.FORMAT_RGBAH)
+		light.generate_mipmaps()
 	return found
 
 
