@@ -11,12 +11,12 @@ import numpy as np
 
 sys.path[:0] = [str(Path(__file__).parents[2]), str(Path(__file__).parents[1])]
 
-from support.godot import run_checks
-from support.props import at, cube, export
+from support.godot import run_checks  # noqa: E402
+from support.props import at, cube, export  # noqa: E402
 
-from curved_world_addon import api
-from curved_world_addon.level import Following
-from curved_world_addon.props.model import Collider, Prop
+from curved_world_addon import api  # noqa: E402
+from curved_world_addon.level import Following  # noqa: E402
+from curved_world_addon.props.model import Collider, Prop  # noqa: E402
 
 
 def scattered(count, seed):
