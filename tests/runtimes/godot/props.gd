@@ -8,6 +8,14 @@ var world: World
 var player := CharacterBody3D.new()
 
 
+## A PVS that hides all props.
+class Blind:
+	extends Node3D
+
+	func hides_props(_index: Vector2i) -> bool:
+		return true
+
+
 func run() -> Variant:
 	var shape := CollisionShape3D.new()
 	shape.shape = SphereShape3D.new()
@@ -106,12 +114,16 @@ func _check_drawing() -> void:
 				if group.batch.prop.name == prop and group.lod >= 0:
 					return group._copies[0][0]
 		return null
+	var visibility: Node3D = world.zones[0].layers.visibility
+	var blind := Blind.new()
 	results.casting = []
 	for culled: bool in [false, true]:
-		for chunk: RefCounted in props.loaded:
-			chunk.set_culled(culled)
+		world.zones[0].layers.visibility = blind if culled else visibility
+		visibility.changed.emit()
 		for prop: String in ["mesh", "Wall"]:
 			results.casting.append([node_of.call(prop).visible, node_of.call(prop).cast_shadow])
+	world.zones[0].layers.visibility = visibility
+	blind.free()
 	results.copies = []
 	for enabled: bool in [true, false]:
 		world.warp_enabled = enabled
