@@ -35,7 +35,7 @@ func _exit_tree() -> void:
 	_switch.free()
 
 
-func _process(_delta: float) -> void:
+func _process(delta: float) -> void:
 	var worlds := get_tree().get_nodes_in_group(World.GROUP)
 	_switch.visible = not worlds.is_empty()
 	for world: World in worlds:
@@ -45,6 +45,7 @@ func _process(_delta: float) -> void:
 		for zone in world.zones:
 			if zone.warp.enabled != _switch.button_pressed:
 				zone.warp.enabled = _switch.button_pressed
+		_watches[world.get_instance_id()].hurry(minf(delta / 2, CHECK_SECONDS))
 
 
 func _check() -> void:

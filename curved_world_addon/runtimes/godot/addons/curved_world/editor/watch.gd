@@ -10,12 +10,14 @@ var _world: World
 var _setup: Array
 var _head: PackedByteArray
 var _placement: Array
+var _is_opening := true
 
 
 func _init(world: World) -> void:
 	_world = world
 	_setup = _present_setup()
 	_head = _present_head()
+	world.opened.connect(set.bind(&"_is_opening", true))
 
 
 func check() -> void:
@@ -34,6 +36,16 @@ func check() -> void:
 	if placement != _placement:
 		_placement = placement
 		_world.update_configuration_warnings()
+
+
+## Gives a world that has just opened so much more of a frame than a game could spare.
+func hurry(seconds: float) -> void:
+	var deadline := Time.get_ticks_usec() + seconds * 1e6
+	while _is_opening and Time.get_ticks_usec() < deadline:
+		var was_idle := _world.jobs.is_idle()
+		_world.notification(Node.NOTIFICATION_PROCESS)
+		_is_opening = not (was_idle and _world.jobs.is_idle())
+		OS.delay_usec(500)
 
 
 ## All that calls for opening the world afresh. The last is the text of each printed file.

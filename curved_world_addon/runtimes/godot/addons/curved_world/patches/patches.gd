@@ -214,7 +214,7 @@ func _cull() -> void:
 
 func _follow_warp() -> void:
 	if material:
-		material.set_shader_parameter(&"patch_closes", not zone.warp.repeats)
+		material.set_shader_parameter(&"patch_closes", zone.warp.is_baked)
 		_is_stale = _is_stale or not zone.warp.is_following
 		for key in plan.blocks:
 			_batches[key].bound(zone.warp, zone.grid)

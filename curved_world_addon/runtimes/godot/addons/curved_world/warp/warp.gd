@@ -27,9 +27,10 @@ var is_following := false
 ## Whether it is the warp that bounds, PVS and warped colliders were built for.
 var is_baked := true
 ## Whether copies round a loop are drawn apart. Otherwise they coincide, and one is enough.
+## The editor's flat level has none, so that nodes are placed on the map itself.
 var repeats: bool:
 	get:
-		return not is_baked
+		return not is_baked and (enabled or not Engine.is_editor_hint())
 ## Goes up with each change, for those who would rather look than be told.
 var revision := 0
 
