@@ -16,7 +16,7 @@ def _rough_beside_smooth(columns, rows):
     """Plains with spikes, so that the largest patches meet the smallest."""
     heights = hills(columns, rows, relief=7, wavelength=40)
     heights[:, : columns // 2] *= 0.02
-    heights[5::19, 1::31] += 1.5
+    heights[5::39, 33::31] += 1.5
     return heights
 
 

@@ -47,10 +47,9 @@ def pairs_in(zone, rng, count=36):
         cells[:12, 1] = rng.uniform(-2, 2, 12)
     xy = grid.to_logic(cells)
     ground = np.nan_to_num(zone.height_at(grid.to_logic(cells % grid.cells)))
-    heights = (
-        rng.uniform(-15, 48, count) if zone.is_freeform else ground + rng.uniform(-1, 5, count)
-    )
-    eyes = np.c_[xy, heights]
+    eyes = np.c_[xy, ground + rng.uniform(-1, 5, count)]
+    if zone.is_freeform:
+        eyes[::2, 2] = rng.uniform(-15, 15, count // 2)  # under the roof
     return np.stack([eyes, eyes + rng.uniform(-4, 4, (count, 3))], axis=1)
 
 
@@ -96,7 +95,7 @@ def found(godot, tmp_path_factory):
             "nodes": nodes_of(zone, rng),
         }
     zone, world = add_export(project, "world", source_of(hills(97, 49), api.Bend(300)), **BAKE)
-    eyes = np.array([[x, 20, zone.height_at([[x, 20]])[0] + 2] for x in (30, 38)])
+    eyes = np.array([[x, 20, zone.height_at([[x, 20]])[0] + 2] for x in (33, 46)])
     pair, away = placed(zone, np.stack([eyes, eyes], axis=1))
     refusals = {}
     for name, change in {
