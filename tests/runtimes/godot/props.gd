@@ -10,7 +10,7 @@ var player := CharacterBody3D.new()
 
 ## A PVS that hides all props.
 class Blind:
-	extends Node3D
+	extends "res://addons/curved_world/visibility/visibility.gd"
 
 	func hides_props(_index: Vector2i) -> bool:
 		return true
