@@ -128,9 +128,10 @@ func _spans(axis: int, pages: Rect2i) -> Array[Dictionary]:
 		var lowest := clampi(floori(low / grid.chunk_cells), 0, last)
 		for index in range(lowest, clampi(floori(high / grid.chunk_cells), 0, last) + 1):
 			var first := maxf(low, index * grid.chunk_cells if index else -margin)
-			var stop := minf(high, (index + 1) * grid.chunk_cells if index < last else length + margin)
-			if first < stop:
-				spans.append({"index": index, "first": first, "length": stop - first, "shift": -low})
+			var edge := (index + 1.0) * grid.chunk_cells if index < last else length + margin
+			var count := minf(high, edge) - first
+			if count > 0:
+				spans.append({"index": index, "first": first, "length": count, "shift": -low})
 	return spans
 
 
@@ -181,12 +182,14 @@ func _draw_piece(place: Vector2i, piece: Dictionary) -> void:
 	var shares := PackedVector2Array()
 	for unit in CORNERS:
 		points.append(corner + unit * texels.size)
-		var cells := to_texels.affine_inverse() * points[-1] - Vector2(piece.index * _zone.grid.chunk_cells)
+		var cells := to_texels.affine_inverse() * points[-1]
+		cells -= Vector2(piece.index * _zone.grid.chunk_cells)
 		shares.append(cells / Vector2(_zone.grid.extent(piece.index)))
 	RenderingServer.canvas_item_add_primitive(item, points, [Color.WHITE], shares, RID())
 	for decal in _decals.over(piece.index, piece.cells):
 		var drawn := _add_item(place, item, decal.material)
-		RenderingServer.canvas_item_add_mesh(drawn, decal.mesh.get_rid(), to_texels.translated_local(decal.shift))
+		var shifted := to_texels.translated_local(decal.shift)
+		RenderingServer.canvas_item_add_mesh(drawn, decal.mesh.get_rid(), shifted)
 
 
 func _add_item(place: Vector2i, parent: RID, material: Material) -> RID:

@@ -27,7 +27,8 @@ func _init(zone: Zone) -> void:
 	_file = zone.layers.props.file
 	if _file.props.any(func(prop: Dictionary) -> bool: return prop.decal):
 		for number in _file.chunks.size():
-			_list(number, zone.grid.from_logic * Manifest.to_aabb(_file.chunks[number].logic_bounds))
+			var logic := Manifest.to_aabb(_file.chunks[number].logic_bounds)
+			_list(number, zone.grid.from_logic * logic)
 
 
 ## Loads what lies over these chunks, and lets the rest go.
@@ -43,7 +44,8 @@ func hold(indices: Array) -> void:
 
 
 func covers(index: Vector2i) -> bool:
-	return _reaching.get(index, []).all(func(reach: Vector3i) -> bool: return _held[reach.x] != null)
+	var is_read := func(reach: Vector3i) -> bool: return _held[reach.x] != null
+	return _reaching.get(index, []).all(is_read)
 
 
 ## Those over some cells of a chunk, lowest first. Each has a mesh, a material and a shift in cells.

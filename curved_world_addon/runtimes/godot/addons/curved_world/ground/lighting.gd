@@ -15,6 +15,8 @@ const DAY_SKY := Vector3(0.28, 0.33, 0.42)
 ## How many chunks, and how many places along each, the usual light is measured at.
 const SAMPLED_CHUNKS := 16
 const SAMPLED_PLACES := 12
+## A normal tile's texel on level ground.
+const LEVEL := Color(0.5, 0.5, 1)
 
 var state := State.new()
 
@@ -114,10 +116,11 @@ static func _sample(read: Images) -> PackedVector3Array:
 	var light: Image = read.images[&"light_tile"]
 	var normals: Image = read.images.get(&"normal_tile")
 	for place in SAMPLED_PLACES * SAMPLED_PLACES:
-		var at := Vector2(place % SAMPLED_PLACES + 0.5, place / float(SAMPLED_PLACES)) / SAMPLED_PLACES
+		var at := Vector2(place % SAMPLED_PLACES + 0.5, place / float(SAMPLED_PLACES))
+		at /= SAMPLED_PLACES
 		var texel := light.get_pixelv(at * Vector2(light.get_size()))
 		var root := Vector3(texel.r, texel.g, texel.b) * texel.a
-		texel = normals.get_pixelv(at * Vector2(normals.get_size())) if normals else Color(0.5, 0.5, 1)
+		texel = normals.get_pixelv(at * Vector2(normals.get_size())) if normals else LEVEL
 		pairs.append(256.0 * root * root)
 		pairs.append(Vector3(texel.r - 0.5, texel.b - 0.5, 0.5 - texel.g).normalized())
 	return pairs
@@ -139,7 +142,10 @@ func _fitted(sky: Vector4) -> void:
 ## On a thread: the sky, and the share of the suns, that give the samples' mean. The sky is the
 ## median of what is left of a sample without the suns, or of all of it where they must be hidden.
 static func _fit(
-	samples: Dictionary, turned: Dictionary, directions: PackedVector3Array, lights: PackedVector3Array
+	samples: Dictionary,
+	turned: Dictionary,
+	directions: PackedVector3Array,
+	lights: PackedVector3Array,
 ) -> Vector4:
 	var skies: Array[Vector4] = []
 	var all_light := Vector3.ZERO
@@ -147,9 +153,10 @@ static func _fit(
 	for centre: Vector3 in samples:
 		var pairs: PackedVector3Array = samples[centre]
 		for at in range(0, pairs.size(), 2):
+			var normal: Vector3 = turned[centre] * pairs[at + 1]
 			var sun := Vector3.ZERO
 			for number in lights.size():
-				sun += lights[number] * maxf(directions[number].dot(turned[centre] * pairs[at + 1]), 0)
+				sun += lights[number] * maxf(directions[number].dot(normal), 0)
 			var rest := pairs[at] - sun if pairs[at].length() > sun.length() else pairs[at]
 			skies.append(Vector4(rest.length(), rest.x, rest.y, rest.z))
 			all_light += pairs[at]

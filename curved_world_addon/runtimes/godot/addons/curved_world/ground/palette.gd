@@ -61,14 +61,15 @@ func open(zone: Zone) -> void:
 
 ## Those of a chunk's images that are of use.
 func shown(names: Array) -> Array:
-	return names.filter(func(name: StringName) -> bool: return name != &"albedo_tile" or not _is_replaced)
+	var hidden := &"albedo_tile" if _is_replaced else &""
+	return names.filter(func(name: StringName) -> bool: return name != hidden)
 
 
 ## The layer of each channel of a chunk's weights, or -1.
 func layers_of(chunk: Dictionary) -> Vector4i:
 	var layers: Array = [0] if _is_replaced else chunk.get("layers", [])
 	if layers and _zone.record.terrain == "mesh" and mask not in chunk.get("masks", {}):
-		# Its vertices hold the weights of the zone's first four layers. With any other, its tile shows.
+		# Its vertices weigh the zone's first four layers. With any other, its tile shows.
 		layers = range(mini(uniforms.layer_count, 4)) if layers.max() < 4 else []
 	var found := -Vector4i.ONE
 	for channel in mini(layers.size(), 4):
@@ -90,11 +91,12 @@ static func look_of(zone: Zone, material_name: String) -> Look:
 ## The two rows of a heightfield's UV map of this name, or else its first, or else metres.
 static func _uv_rows(paint: Dictionary, map_name := "") -> Array:
 	var first: Array = paint.uv_maps.values()[0] if paint.uv_maps else [[1, 0, 0], [0, 1, 0]]
-	return paint.uv_maps.get(map_name, first)
+	var rows: Array = paint.uv_maps.get(map_name, first)
+	return rows.map(func(row: Array) -> Vector3: return Vector3(row[0], row[1], row[2]))
 
 
 static func _layer_for(own: BaseMaterial3D, paint: Dictionary) -> Dictionary:
-	var rows := _uv_rows(paint).map(func(row: Array) -> Vector3: return Vector3(row[0], row[1], row[2]))
+	var rows := _uv_rows(paint)
 	var u: Vector3 = rows[0] * own.uv1_scale.x + Vector3.BACK * own.uv1_offset.x
 	var v: Vector3 = rows[1] * own.uv1_scale.y - Vector3.BACK * (own.uv1_offset.y + own.uv1_scale.y)
 	return {"name": "", "colour": [1, 1, 1], "uv": [u, v], "textures": {}}
@@ -109,8 +111,8 @@ func _use_material(paint: Dictionary) -> void:
 		var rows := _uv_rows(paint, look.uv_maps[0])
 		uniforms.merge(look.parameters)
 		uniforms.has_base_image = "colour_map" in look.parameters
-		uniforms.base_u = Vector3(rows[0][0], rows[0][1], rows[0][2])
-		uniforms.base_v = Vector3(rows[1][0], rows[1][1], rows[1][2])
+		uniforms.base_u = rows[0]
+		uniforms.base_v = rows[1]
 		if not (mask or uniforms.has_base_image):
 			var colour: Vector4 = look.parameters.base_colour
 			uniforms.plain_colour = Vector3(colour.x, colour.y, colour.z)
@@ -118,9 +120,12 @@ func _use_material(paint: Dictionary) -> void:
 
 func _list_layer(row: int, layer: Dictionary, own: BaseMaterial3D, sources: Array) -> void:
 	var tint := Color(layer.colour[0], layer.colour[1], layer.colour[2])
-	_table.set_pixel(0, row, Color(own.albedo_color.srgb_to_linear(), own.roughness) if own else tint)
+	if own:
+		tint = Color(own.albedo_color.srgb_to_linear(), own.roughness)
+	_table.set_pixel(0, row, tint)
 	for axis in 2:
-		_table.set_pixel(1 + axis, row, Color(layer.uv[axis][0], layer.uv[axis][1], layer.uv[axis][2]))
+		var uv: Variant = layer.uv[axis]
+		_table.set_pixel(1 + axis, row, Color(uv[0], uv[1], uv[2]))
 	var slots := []
 	for kind: String in KINDS:
 		var source: Variant = layer.textures.get(kind)

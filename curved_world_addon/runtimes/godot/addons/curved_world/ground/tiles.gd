@@ -19,8 +19,8 @@ const PAINT := &"paint_tile"
 static func read(zone: Zone, chunk: Dictionary, names: Array, mask := "") -> Images:
 	var found := Images.new()
 	for name: StringName in names:
-		var is_mask := name == PAINT
-		var file: Variant = chunk.get("masks" if is_mask else "textures", {}).get(BAKED.get(name, mask))
+		var files: Dictionary = chunk.get("masks" if name == PAINT else "textures", {})
+		var file: Variant = files.get(BAKED.get(name, mask))
 		if file is Dictionary:
 			found.read(name, zone.path_of(file), file.get("checksum"))
 	var light: Image = found.images.get(&"light_tile")
@@ -41,4 +41,5 @@ static func bit(name: StringName) -> int:
 static func urgency(zone: Zone, index: Vector2i) -> float:
 	var cells := (Vector2(index) + Vector2(0.5, 0.5)) * zone.grid.chunk_cells
 	var middle := zone.grid.to_logic * Vector3(cells.x, zone.focus.y, cells.y)
-	return zone.focus.distance_to(middle - zone.grid.lap_shift(zone.grid.laps_between(zone.focus, middle)))
+	var laps := zone.grid.laps_between(zone.focus, middle)
+	return zone.focus.distance_to(middle - zone.grid.lap_shift(laps))
