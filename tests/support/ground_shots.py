@@ -40,7 +40,7 @@ def take(command, project, shots):
 
 
 def letter(x, y, side, margin=0.0):
-    """Whether a place is on an F that repeats every `side` metres; and whether it is `margin` from its edge."""
+    """Whether a place is on an F that repeats every `side` metres, and `margin` from its edge."""
 
     def on(x, y):
         return LETTER[(y / side % 1 * 8).astype(int), (x / side % 1 * 8).astype(int)]
