@@ -49,6 +49,13 @@ func _best(work: Callable) -> int:
 	return least
 
 
+## A clock that stands still while Linux runs another thread in this one's place.
+func _own_microseconds() -> int:
+	var file := FileAccess.open("/proc/thread-self/schedstat", FileAccess.READ)
+	var now := Time.get_ticks_usec()
+	return now - (roundi(float(file.get_line().get_slice(" ", 1)) / 1000) if file else 0)
+
+
 ## For each flight, the microseconds that the runtime takes of each frame.
 func _fly(world: World) -> Array:
 	world.process_mode = Node.PROCESS_MODE_DISABLED
@@ -63,10 +70,10 @@ func _fly(world: World) -> Array:
 			camera.position = world.zones[0].warp.warp(player.position)
 			if not step:
 				world.load_now()
-			var started := Time.get_ticks_usec()
+			var started := _own_microseconds()
 			world._process(0)
 			RenderingServer.force_sync()  # takes in what threads have made
-			times.append(Time.get_ticks_usec() - started)
+			times.append(_own_microseconds() - started)
 			await process_frame
 		flights.append(times)
 	return flights

@@ -47,9 +47,7 @@ def main():
         }
         listed = ", ".join(f"{name} {time:.2f} ms" for name, time in times.items())
         print(f"LOD {level}: {listed}: {times['glTF'] / times['ours']:.2f}x as fast")
-    # The flights are alike, so the least for each frame leaves out what else the machine did.
-    best = flights.min(axis=0)
-    print(f"a frame: median {np.median(best):.2f} ms, longest {best.max():.2f} ms")
+    print(f"the main thread's median frame: {np.median(flights):.2f} ms")
     print("each flight's longest:", flights.max(axis=1).round(1))
     print("each flight's 99th percentile:", np.percentile(flights, 99, axis=1).round(1))
 

@@ -24,7 +24,7 @@ def view_of(stack, eye, target, up=(0, 1, 0)):
 def shots(godot, xvfb, tmp_path_factory):
     project = tmp_path_factory.mktemp("terrain")
     rough = hills(129, LAP + 1, relief=9, wavelength=30)
-    _, letter = add_export(project, "world", zone_of(letter_f(65, 65) * 10.0))
+    _, letter = add_export(project, "world", zone_of(letter_f(65, 65)[::-1] * 10.0))
     # The far end hangs straight down, a long way from the flat level.
     bend = api.Bend(LAP / np.pi, name="Bend")
     zone, arc = add_export(project, "arc", zone_of(rough[:129] / 9, bend), far_triangles=0)
@@ -60,7 +60,7 @@ def shots(godot, xvfb, tmp_path_factory):
 def test_the_letter_f_is_neither_mirrored_nor_turned(shots):
     seen = (picture(shots["letter"]["frame"])[:, 40:280] != (255, 0, 255)).any(axis=2)
     nearest = np.rint((np.arange(240) + 0.5) * 64 / 240).astype(int)
-    assert (seen != letter_f(65, 65)[::-1][np.ix_(nearest, nearest)]).mean() < 0.01
+    assert (seen != letter_f(65, 65)[np.ix_(nearest, nearest)]).mean() < 0.01
 
 
 def test_faces_point_outward(shots):
