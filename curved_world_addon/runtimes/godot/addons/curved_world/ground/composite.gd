@@ -29,6 +29,7 @@ var _laps: Vector2i
 var _chunks: Dictionary[Vector2i, ChunkImages] = {}
 var _unfilled: Dictionary[Vector2i, bool] = {}  # true once it is queued
 var _items: Dictionary[Vector2i, Array] = {}  # canvas items to be drawn, by place in the torus
+var _drawn_with: Dictionary[Vector2i, Array] = {}  # the resources that must outlive them
 
 
 func _init(zone: Zone, ground: Node3D) -> void:
@@ -155,6 +156,7 @@ func _fill(page: Vector2i) -> void:
 	var place := Vector2i(posmod(page.x, PAGES), posmod(page.y, PAGES))
 	_items.get(place, []).map(RenderingServer.free_rid)
 	_items[place] = []
+	_drawn_with[place] = []
 	for piece in pieces:
 		_draw_piece(place, piece)
 	_unfilled.erase(page)
@@ -188,6 +190,7 @@ func _draw_piece(place: Vector2i, piece: Dictionary) -> void:
 	RenderingServer.canvas_item_add_primitive(item, points, [Color.WHITE], shares, RID())
 	for decal in _decals.over(piece.index, piece.cells):
 		var drawn := _add_item(place, item, decal.material)
+		_drawn_with[place].append(decal.mesh)
 		var shifted := to_texels.translated_local(decal.shift)
 		RenderingServer.canvas_item_add_mesh(drawn, decal.mesh.get_rid(), shifted)
 
@@ -198,6 +201,7 @@ func _add_item(place: Vector2i, parent: RID, material: Material) -> RID:
 	RenderingServer.canvas_item_set_material(item, material.get_rid())
 	RenderingServer.canvas_item_set_draw_index(item, _items[place].size())
 	_items[place].append(item)
+	_drawn_with[place].append(material)
 	return item
 
 
@@ -205,6 +209,7 @@ func _free_items() -> void:
 	for items: Array in _items.values():
 		items.map(RenderingServer.free_rid)
 	_items.clear()
+	_drawn_with.clear()
 
 
 ## Tells the shader where the player is in the texture, and how far from there all is filled.
