@@ -33,5 +33,13 @@ func _select(case: Dictionary) -> Dictionary:
 	player.position += zone.grid.to_logic.basis.x * zone.grid.chunk_cells
 	world.load_now()
 	results.fills.append(patches.heights.fills)
+	_restart_while_planning(world)
 	world.free()
 	return results
+
+
+func _restart_while_planning(world: World) -> void:
+	camera.position += Vector3.ONE * 50
+	world.zones[0].update(world.player.position, camera.position)
+	world.window = 5 if world.window else 0
+	world.load_now()

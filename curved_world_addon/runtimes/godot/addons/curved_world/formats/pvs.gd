@@ -93,7 +93,9 @@ func _init(container: FileContainer, grid: Grid, kernels: Array) -> void:
 	camera_reach = _head.camera_reach
 	if Manifest.fits(_head.get("near_window"), PAIR):
 		near_window = _pair(_head.near_window)
-	var unnamed := kernels.map(func(k: Dictionary) -> Dictionary: return k.merged({"name": ""}, true))
+	var unnamed := kernels.map(
+		func(kernel: Dictionary) -> Dictionary: return kernel.merged({"name": ""}, true)
+	)
 	var layout := [_pair(_head.cells), _head.wraps, int(_head.chunk_cells), _head.kernels]
 	if layout != [grid.cells, grid.wraps, grid.chunk_cells, unnamed]:
 		file.refuse("it was baked for another terrain or warp")

@@ -45,7 +45,8 @@ func height_in(cell: Vector2i, place: Vector2) -> float:
 	var shares := weights(place - Vector2(cell), runs_north_east(cell))
 	var sum := 0.0
 	for corner in 4:
-		sum += shares[corner] * steps[(cell.y + (corner >> 1)) * (cells.x + 1) + cell.x + (corner & 1)]
+		var at := cell + Vector2i(corner & 1, corner >> 1)
+		sum += shares[corner] * steps[at.y * (cells.x + 1) + at.x]
 	return sum * height_step
 
 

@@ -172,11 +172,12 @@ func _replan() -> void:
 			_next.offsets[index] = held.get(index, PackedVector3Array([shift]))
 			_next.bounds[index] = terrain.pieces[key].warped_bounds
 	_next.trees = _trees.duplicate()
-	zone.world.jobs.submit(_next.work_out.bind(plan), _upload, -1.0)
+	# Bound to the job, the plan outlives a restart.
+	zone.world.jobs.submit(_next.work_out.bind(plan), _upload.bind(_next), -1.0)
 
 
 ## A block at a time. Seams join only the patches of one plan, so all are then shown at once.
-func _upload(next: Plan) -> void:
+func _upload(_nothing: Variant, next: Plan) -> void:
 	for key in next.blocks:
 		zone.world.jobs.later(_upload_block.bind(next, key))
 	zone.world.jobs.later(_show.bind(next))

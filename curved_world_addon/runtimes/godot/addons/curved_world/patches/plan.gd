@@ -27,7 +27,7 @@ var keeps_tolerances := true
 var _zone: Zone
 
 
-## The chunks that are drawn together. There are a few blocks, so that those out of view are skipped.
+## The chunks that are drawn together. There are a few, so that those out of view are skipped.
 class Block:
 	var selections: Array[Selection] = []
 	## Each shape's instances: all of them, and those that the views may see.
@@ -42,18 +42,19 @@ func _init(zone: Zone) -> void:
 
 
 ## Takes over from an earlier plan all that has not changed.
-func work_out(before: RefCounted) -> RefCounted:
+func work_out(before: RefCounted) -> void:
 	var tolerances: Dictionary[Vector2i, float] = {}
 	for index in trees:
 		tolerances[index] = _tolerance(index)
 	for index in trees:
 		var beside := _beside(index, tolerances)
 		var selection: Selection = before.selections.get(index)
-		var own := [trees[index], tolerances[index], beside]
+		var tree := trees[index]
+		var own := [tree, tolerances[index], beside]
 		if not selection or [selection.tree, selection.tolerance, selection.neighbours] != own:
-			selection = Selection.new(trees[index], _zone.grid.chunk_cells, tolerances[index], beside)
+			selection = Selection.new(tree, _zone.grid.chunk_cells, tolerances[index], beside)
 		selections[index] = selection
-		keeps_tolerances = keeps_tolerances and trees[index].keeps(tolerances[index])
+		keeps_tolerances = keeps_tolerances and tree.keeps(tolerances[index])
 		for offset: Vector3 in offsets.get(index, [Vector3.ZERO]):
 			var laps := _zone.grid.laps_between(Vector3.ZERO, offset)
 			var square := index / block_side
@@ -61,7 +62,6 @@ func work_out(before: RefCounted) -> RefCounted:
 			blocks.get_or_add(key, Block.new()).selections.append(selection)
 	for key in blocks:
 		_fill(blocks[key], before.blocks.get(key), before.views)
-	return self
 
 
 ## The coarsest that the chunk may be from anywhere within the margin.

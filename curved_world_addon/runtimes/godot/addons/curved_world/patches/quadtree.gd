@@ -55,7 +55,8 @@ func keeps(tolerance: float) -> bool:
 ## The corners (column, height, row) of the drawn triangle at a place, each with its weight as W.
 ## There are none in a hole.
 func triangle(place: Vector2, tolerance: float) -> PackedVector4Array:
-	var inside := place.clamp(Vector2.ZERO, Vector2(samples.cells) - Vector2.ONE * SMALLEST_PATCH / 4)
+	var last := Vector2(samples.cells) - Vector2.ONE * SMALLEST_PATCH / 4
+	var inside := place.clamp(Vector2.ZERO, last)
 	var cell := Vector2i(inside)
 	var corners := PackedVector4Array()
 	if not samples.has_ground(cell):
@@ -104,11 +105,14 @@ func _read_errors(table: ChunkFile.NodeTable, least_tolerance: float) -> void:
 		var errors := PackedFloat32Array()
 		for y in range(0, _side, size):
 			for x in range(0, _side, size):
-				var bound := _errors[2 * size][_number(2 * size, Vector2(x, y))] if size < _side else INF
+				var bound := INF
+				if size < _side:
+					bound = _errors[2 * size][_number(2 * size, Vector2(x, y))]
 				var own := bound
+				var is_whole := x + size <= samples.cells.x and y + size <= samples.cells.y
 				if size >= ChunkFile.SMALLEST_STORED_NODE:
 					own = table.errors[first + errors.size()] * ChunkFile.MILLIMETRE
-				elif bound > least_tolerance and maxi(x - samples.cells.x, y - samples.cells.y) <= -size:
+				elif bound > least_tolerance and is_whole:
 					own = _flat_error(x, y) + table.added_error * ChunkFile.MILLIMETRE
 				errors.append(minf(own, bound))
 		_errors[size] = errors

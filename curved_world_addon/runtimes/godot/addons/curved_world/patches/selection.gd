@@ -56,7 +56,8 @@ func cull(views: Array[Pvs.View], seen: Array[PackedFloat32Array]) -> void:
 	for shape in buffers.size():
 		for at in range(0, cuts.size(), 2):
 			var from := _nodes[cuts[at] + BEGINS + shape]
-			seen[shape].append_array(buffers[shape].slice(from, _nodes[cuts[at + 1] + BEGINS + shape]))
+			var to := _nodes[cuts[at + 1] + BEGINS + shape]
+			seen[shape].append_array(buffers[shape].slice(from, to))
 
 
 func _is_hidden_whole(view: Pvs.View) -> bool:
@@ -116,7 +117,8 @@ func _add_seams(place: Vector2, size: float) -> void:
 		elif neighbours[side] is Array:
 			var other: Quadtree = neighbours[side][0]
 			var axis := 1 - side % 2
-			beyond[axis] = other.samples.cells[axis] - Quadtree.SMALLEST_PATCH if beyond[axis] < 0 else 0.0
+			var last := other.samples.cells[axis] - Quadtree.SMALLEST_PATCH
+			beyond[axis] = last if beyond[axis] < 0 else 0.0
 			is_split = other.splits(size, beyond, neighbours[side][1])
 		if not is_split:
 			_add(Shape.SEAM, place + CORNERS[side] * span, SIDES[(side + 1) % 4] * size, Vector3.UP)
@@ -139,7 +141,8 @@ func _add_squares(leaf: Vector2) -> void:
 func _add_skirts(shape: Shape, place: Vector2, size: float) -> void:
 	if not _has_skirts:
 		return
-	var is_outer := [place.y == 0, place.x + size == _cells.x, place.y + size == _cells.y, place.x == 0]
+	var rest := _cells - place
+	var is_outer := [place.y == 0, rest.x == size, rest.y == size, place.x == 0]
 	for side in 4:
 		if is_outer[side] and neighbours[side] is float and neighbours[side] > 0:
 			var end := place + CORNERS[(side + 1) % 4] * size

@@ -45,8 +45,8 @@ func read_ahead(camera: Vector3, stand: Vector3) -> void:
 			var cell := middle + offset
 			for axis in 2:
 				var count := pvs.counts[axis]
-				var wraps: bool = _zone.grid.wraps[axis]
-				cell[axis] = posmod(cell[axis], count) if wraps else clampi(cell[axis], 0, count - 1)
+				var at := posmod(cell[axis], count) if _zone.grid.wraps[axis] else cell[axis]
+				cell[axis] = clampi(at, 0, count - 1)
 			_ask(_groups, Pvs.group_of(cell), _read_group, offset.length())
 			_ask(_grounds, _chunk(cell * pvs.size), _read_ground, offset.length())
 
@@ -70,7 +70,8 @@ func find(camera: Vector3, feet: Vector3) -> Pvs.View:
 		return _missed("The view cell's record is being read.")
 	var corner := index * _zone.grid.chunk_cells
 	if pvs.follows_ground:
-		var over := camera.y - ground.samples.height(at - Vector2(corner)) if ground.samples else NAN
+		var place := at - Vector2(corner)
+		var over := camera.y - ground.samples.height(place) if ground.samples else NAN
 		if not (over >= -pvs.eye_depth and over <= pvs.eye_height):
 			return _missed("The camera is too high, under the ground or over a hole.")
 	var cell := _cell(at) - corner

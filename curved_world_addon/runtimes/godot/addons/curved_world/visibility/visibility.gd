@@ -126,14 +126,17 @@ func _find_view() -> String:
 func _draws_occluders(stand: Vector3) -> bool:
 	var grid := zone.grid
 	var side := _records.pvs.near_window
-	var needed := grid.window_round(stand, side) if side else Rect2i(Vector2i.ZERO, grid.chunk_counts)
+	var whole := Rect2i(Vector2i.ZERO, grid.chunk_counts)
+	var needed := grid.window_round(stand, side) if side else whole
 	for axis in 2:
 		var count := grid.chunk_counts[axis]
-		var start := zone.window.position[axis]
-		var size := zone.window.size[axis]
+		var first := needed.position[axis]
+		var drawn := zone.window
 		if not grid.wraps[axis]:
-			if start > maxi(needed.position[axis], 0) or start + size < mini(needed.end[axis], count):
+			var end := mini(needed.end[axis], count)
+			if drawn.position[axis] > maxi(first, 0) or drawn.end[axis] < end:
 				return false
-		elif size < count and posmod(needed.position[axis] - start, count) + needed.size[axis] > size:
-			return false
+		elif drawn.size[axis] < count:
+			if posmod(first - drawn.position[axis], count) + needed.size[axis] > drawn.size[axis]:
+				return false
 	return true
