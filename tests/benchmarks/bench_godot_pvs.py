@@ -2,8 +2,9 @@
 
 python tests/benchmarks/bench_godot_pvs.py HEIGHTMAP [--samples N] [--eyes N]
 
-The map's corner is built flat and under Bend. Only the view cells round the eyes are baked. A walk
-at half a metre a frame then times the main thread, each frame as its best of three.
+The heightmap spans 655.35 m. Its corner is built flat and under Bend. Only the view cells round
+the eyes are baked. A walk at half a metre a frame then times the main thread, each frame as its
+best of three.
 """
 
 import argparse
@@ -60,7 +61,7 @@ def main():
     parser.add_argument("--samples", type=int, default=1025)
     parser.add_argument("--eyes", type=int, default=8)
     arguments = parser.parse_args()
-    terrain, _ = read_heightmap(arguments.heightmap, Settings())
+    terrain, _ = read_heightmap(arguments.heightmap, Settings(height_range=(0, 655.35)))
     heights = terrain.heights[: arguments.samples, : arguments.samples]
     with tempfile.TemporaryDirectory() as folder:
         results = measure(Path(folder), heights, arguments.eyes)
