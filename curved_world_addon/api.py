@@ -8,6 +8,8 @@ from typing import Any
 from .errors import CurvedWorldError, FormatError, InputError
 from .formats.manifest import MANIFEST
 from .formats.world import Chunk, World, Zone, read_world
+from .gltf.export import GltfResult, write_gltf
+from .gltf.options import GltfOptions
 from .level import Following, Level, ZoneSource
 from .pipeline.build import BuildResult, build_level
 from .pipeline.output import finish_interrupted_commit
@@ -32,6 +34,8 @@ __all__ = [
     "CurvedWorldError",
     "Following",
     "FormatError",
+    "GltfOptions",
+    "GltfResult",
     "Heightfield",
     "InputError",
     "Level",
@@ -50,6 +54,7 @@ __all__ = [
     "Zone",
     "ZoneSource",
     "build",
+    "export_gltf",
     "field_of_view",
     "install",
     "open_world",
@@ -96,6 +101,18 @@ def install(
     The project and its engine are by default the ones that hold the export.
     """
     return installing.install(open_world(world).folder, Path(project) if project else None, engine)
+
+
+def export_gltf(
+    world: str | PathLike[str],
+    out: str | PathLike[str],
+    *,
+    reporter: Reporter | None = None,
+    threads: int = 0,
+    **options: Any,
+) -> GltfResult:
+    """Writes the export `world` as .glb files in the folder `out`, with any `GltfOptions`."""
+    return write_gltf(open_world(world), Path(out), GltfOptions(**options), reporter, threads)
 
 
 def verify(folder: str | PathLike[str]) -> list[str]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from . import __version__
 from .errors import CurvedWorldError, InputError
+from .gltf.options import OPTIONS
 from .pipeline.reporting import JsonReporter, Reporter, TextReporter
 from .pipeline.stopping import stopping_promptly
 from .runtimes.engines import ENGINES
@@ -53,6 +54,20 @@ def _add_build_arguments(build: argparse.ArgumentParser) -> None:
         )
 
 
+def _add_gltf_arguments(gltf: argparse.ArgumentParser) -> None:
+    for option in OPTIONS:
+        flag, kind = f"--{option.name.replace('_', '-')}", type(option.default)
+        text, choices = option.metadata["help"], option.metadata["choices"]
+        if kind is bool:
+            gltf.add_argument(flag, action="store_true", help=text)
+        else:
+            gltf.add_argument(
+                flag, type=kind, default=option.default, choices=choices or None,
+                metavar=None if choices else "N", help=f"{text} (default: {option.default})",
+            )  # fmt: skip
+    gltf.add_argument("--threads", type=int, default=0, metavar="N", help="0 uses all cores")
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="curved-world",
@@ -63,12 +78,14 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     build = commands.add_parser("build", help="build a .blend file or a heightmap")
     demo = commands.add_parser("demo", help="make DIR/demo.blend and build it into DIR/world")
-    for command in (build, demo):
+    gltf = commands.add_parser("gltf", help="write an export as .glb files, for any engine")
+    for command in (build, demo, gltf):
         command.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder")
         command.add_argument(
             "--progress", choices=("text", "json", "none"), default="text", help="how to report"
         )
     _add_build_arguments(build)
+    _add_gltf_arguments(gltf)
     demo.add_argument("--engine", choices=ENGINES, help="also make DIR a project that plays it")
     install = commands.add_parser("install", help="put an engine's runtime into a game's project")
     install.add_argument(
@@ -80,7 +97,7 @@ def _parser() -> argparse.ArgumentParser:
     install.add_argument("--engine", choices=ENGINES, help="its engine (default: the project's)")
     inspect = commands.add_parser("inspect", help="list what an export holds")
     verify = commands.add_parser("verify", help="check an export against the promises")
-    for command in (inspect, verify):
+    for command in (gltf, inspect, verify):
         command.add_argument("folder", type=Path, metavar="DIR", help="the folder of an export")
     inspect.add_argument("--json", action="store_true", help="print JSON")
     return parser
@@ -145,6 +162,12 @@ def _run(arguments: argparse.Namespace, open_file: Path | None, reporter: Report
         from .pipeline.demo import make_demo
 
         reporter.message("done", str(make_demo(arguments.out, arguments.engine, reporter)))
+    elif arguments.command == "gltf":
+        from .api import export_gltf
+
+        given = {name: getattr(arguments, name) for name in ("threads", *(o.name for o in OPTIONS))}
+        result = export_gltf(arguments.folder, arguments.out, reporter=reporter, **given)
+        reporter.message("done", str(result))
     elif arguments.command == "install":
         from .api import install
 

@@ -61,14 +61,18 @@ class Output:
 
     def commit(self, zones: list[Record]) -> None:
         self.add(MANIFEST, write_manifest(zones))
+        self.commit_files(set(files_in(self.previous)) - set(files_in(zones)))
+
+    def commit_files(self, obsolete: set[str]) -> None:
+        """Has what is staged take effect, and the files named in `obsolete` removed."""
         for name in self._staged:  # whatever could stop a rename must show before the commit
             target = path_in(self.folder, name)
             target.parent.mkdir(parents=True, exist_ok=True)
             if target.is_dir() or not os.access(target.parent, os.W_OK):
                 raise InputError(f"{target} cannot be replaced. Move it, or allow writing there.")
-        obsolete = sorted(set(files_in(self.previous)) - set(files_in(zones)))
+        plan = {"move": self._staged, "remove": sorted(obsolete)}
         draft = self.folder / _STAGING / "draft"
-        _write_durably(draft, json.dumps({"move": self._staged, "remove": obsolete}).encode())
+        _write_durably(draft, json.dumps(plan).encode())
         draft.replace(draft.with_name(_JOURNAL))
 
 

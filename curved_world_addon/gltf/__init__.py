@@ -1,0 +1,1 @@
+"""Turns an export into .glb files, for engines that have no runtime. See docs/gltf.md."""
