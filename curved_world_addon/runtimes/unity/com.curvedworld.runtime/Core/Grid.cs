@@ -1,5 +1,6 @@
 using System;
 using System.Numerics;
+using System.Runtime.CompilerServices;
 
 namespace CurvedWorld
 {
@@ -47,6 +48,7 @@ namespace CurvedWorld
         public bool Contains(Int2 index) => new Window(default, ChunkCounts).Contains(index);
 
         /// <summary>The logic point at a grid position and a height in metres.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public Vector3 ToLogic(double column, double height, double row) =>
             Axes.ToUnity(originX + column * eastX + row * northX, originY + column * eastY + row * northY, height);
 

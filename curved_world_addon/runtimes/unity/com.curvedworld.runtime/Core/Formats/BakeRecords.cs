@@ -188,7 +188,7 @@ namespace CurvedWorld
     /// <summary>A zone's fog of war.</summary>
     public sealed class FogRecord
     {
-        const int LargestSide = 1 << 14, MostCells = 1 << 26, MostBlurs = 256;
+        const int LargestSide = 1 << 14, MostCells = 1 << 26, MostBlurs = 16;
 
         /// <summary>The masks, and the alpha as an image.</summary>
         public readonly FileRecord File, Alpha;

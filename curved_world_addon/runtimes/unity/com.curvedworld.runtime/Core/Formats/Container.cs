@@ -67,24 +67,21 @@ namespace CurvedWorld
         /// <summary>A section that is exactly <paramref name="count"/> values. Any other size is refused unread.</summary>
         public T[] ReadArray<T>(string tag, int number, long count) where T : struct
         {
-            if (SizeOf(tag, number) != count * Marshal.SizeOf<T>())
-                throw Damaged($"section {tag} {number} has the wrong size");
-            if (typeof(T) == typeof(byte))
-                return (T[])(object)Read(tag, number);
-            using Cursor cursor = Cursor(tag, number);
+            using Cursor cursor = Exactly(tag, number, count * Marshal.SizeOf<T>());
             return MemoryMarshal.Cast<byte, T>(cursor.Take(cursor.Remaining)).ToArray();
         }
 
         /// <summary>The exception for a problem with this file.</summary>
         public WorldFormatException Damaged(string problem) => WorldFormatException.Damaged(Name, problem);
 
-        internal Json ReadJson(string tag) => Json.Parse(Read(tag, 0, Json.MostBytes), Name);
-
-        internal byte[] Read(string tag, int number, int mostBytes)
+        internal Json ReadJson(string tag)
         {
-            RequireAtMost(tag, number, mostBytes);
-            return Read(tag, number);
+            RequireAtMost(tag, 0, Json.MostBytes);
+            return Json.Parse(Read(tag), Name);
         }
+
+        internal Cursor Exactly(string tag, int number, long size) =>
+            SizeOf(tag, number) == size ? Cursor(tag, number) : throw Damaged($"section {tag} {number} has the wrong size");
 
         internal Cursor Cursor(string tag, int number, long mostBytes = Files.MostBytes)
         {

@@ -92,15 +92,6 @@ namespace CurvedWorld
             }
         }
 
-        /// <summary>The same for a stream of differences.</summary>
-        public void SummedStream(Span<int> values)
-        {
-            Stream(values);
-            int sum = 0;
-            for (int i = 0; i < values.Length; i++)
-                values[i] = sum += values[i];
-        }
-
         /// <summary>Decodes the whole vectors of a stream one or two bytes wide, as nearly all are. Gives how many values that was.</summary>
         int JoinVectors(int start, int width, Span<int> values)
         {

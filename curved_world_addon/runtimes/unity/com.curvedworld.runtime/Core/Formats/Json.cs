@@ -88,6 +88,10 @@ namespace CurvedWorld
             }
         }
 
+        internal Json Record => Kind == JsonKind.Record ? this : throw Not("a record");
+
+        internal int PowerOfTwo(int most) => (Within(1, most) & Int - 1) == 0 ? Int : throw Not("a power of two");
+
         internal Int2 Counts(int least, int most) => new Int2(Sized(2)[0].Within(least, most), this[1].Within(least, most));
 
         internal Int2 IndexIn(Grid grid) => new Int2(Sized(2)[0].Within(0, grid.ChunkCounts.X - 1), this[1].Within(0, grid.ChunkCounts.Y - 1));

@@ -102,9 +102,7 @@ namespace CurvedWorld
         static Grid ReadGrid(Json zone)
         {
             Json grid = zone["grid"], spacing = grid["spacing"].Sized(2), origin = grid["origin"].Sized(2), wraps = zone["wraps"].Sized(2);
-            int side = zone["chunk_cells"].Within(1, LargestChunk);
-            if ((side & side - 1) != 0)
-                throw zone["chunk_cells"].Not("a power of two");
+            int side = zone["chunk_cells"].PowerOfTwo(LargestChunk);
             return new Grid(grid["cells"].Counts(1, MostCells), side, (spacing[0].Positive, spacing[1].Positive),
                 (origin[0].Number, origin[1].Number), grid["heading"].Number, wraps[0].Flag, wraps[1].Flag, zone["height_step"].Positive);
         }
