@@ -26,6 +26,7 @@ var _batches: Dictionary[Vector4i, Batch] = {}
 var _meshes := Batch.make_meshes()
 var _next: Plan  # being worked out or uploaded
 var _is_stale := false
+var _laps: Vector2i  # by which the player has been moved since the plan was made
 
 
 func _ready() -> void:
@@ -41,6 +42,8 @@ func update() -> void:
 	if not material:
 		return
 	super()
+	if _laps != _laps_moved():
+		_place_batches()
 	var views: Array = zone.layers.visibility.views_round
 	var needs_views := not views.is_empty() and views != plan.views
 	if not _next and (_is_stale or needs_views or zone.eye.distance_to(plan.eye) > plan.margin / 2):
@@ -96,8 +99,6 @@ func _chunk_left(index: Vector2i) -> void:
 
 func _chunk_moved(_index: Vector2i) -> void:
 	_is_stale = true
-	if zone.warp.repeats and not _next:
-		_replan()
 
 
 ## Tiles for the window, grown by so many chunks each way.
@@ -159,6 +160,7 @@ func _replan() -> void:
 	var lods: Array = zone.record.lods
 	var terrain := zone.layers.terrain
 	_next.eye = zone.eye
+	_next.focus = zone.focus
 	_next.margin = maxf(MARGIN * lods[1].distance, 1.0) if lods.size() > 1 else INF
 	_next.views = zone.layers.visibility.views_round
 	_next.block_side = maxi(ceili(sqrt(heights.capacity) / BLOCKS), LEAST_BLOCK_SIDE)
@@ -188,7 +190,6 @@ func _upload_block(next: Plan, key: Vector4i) -> void:
 		return
 	if key not in _batches:
 		_batches[key] = Batch.new(_meshes, material)
-		_batches[key].position = Vector3(key.z * zone.grid.cells.x, 0, key.w * zone.grid.cells.y)
 		add_child(_batches[key])
 	_batches[key].upload(next.blocks[key])
 
@@ -201,11 +202,24 @@ func _show(next: Plan) -> void:
 	for key: Vector4i in _batches.keys():
 		if key in plan.blocks:
 			_batches[key].show_block(plan.blocks[key])
-			_batches[key].bound(zone.warp, zone.grid)
 		else:
 			_batches[key].free()
 			_batches.erase(key)
+	_place_batches()
 	_cull()
+
+
+func _laps_moved() -> Vector2i:
+	return zone.grid.laps_between(plan.focus, zone.focus) if plan.offsets else Vector2i.ZERO
+
+
+## A player who is moved back over a seam takes the ground along at once, with no new plan.
+func _place_batches() -> void:
+	_laps = _laps_moved()
+	for key in plan.blocks:
+		var shift := (Vector2i(key.z, key.w) + _laps) * zone.grid.cells
+		_batches[key].position = Vector3(shift.x, 0, shift.y)
+		_batches[key].bound(zone.warp, zone.grid)
 
 
 func _cull() -> void:
@@ -217,5 +231,4 @@ func _follow_warp() -> void:
 	if material:
 		material.set_shader_parameter(&"patch_closes", zone.warp.is_baked)
 		_is_stale = _is_stale or not zone.warp.is_following
-		for key in plan.blocks:
-			_batches[key].bound(zone.warp, zone.grid)
+		_place_batches()

@@ -14,6 +14,8 @@ var views: Array[Pvs.View] = []
 var trees: Dictionary[Vector2i, Quadtree] = {}
 ## The logic offsets of each chunk's copies. One that has none is drawn where it is.
 var offsets: Dictionary[Vector2i, PackedVector3Array] = {}
+## The logic point round which those were chosen.
+var focus: Vector3
 ## The chunks' warped bounds, where they are not the baked ones.
 var bounds: Dictionary[Vector2i, AABB] = {}
 ## Chunks along a block.
