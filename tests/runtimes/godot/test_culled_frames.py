@@ -91,6 +91,9 @@ def drawn(godot, xvfb, tmp_path_factory):
             "views": views,
             "fov": 65,
         }
+    flat = [view_of(api.WarpStack(), (64, y, 30), (64, y + 1, 0)) for y in (249, 1, 249)]
+    shots["unrolled"] = shots["loop"] | {"views": flat, "fov": 30}
+    shots["unrolled"]["world"] = shots["loop"]["world"] | {"warp_enabled": False}
     script = Path(__file__).with_name("culled_frames.gd")
     return run_checks([*xvfb, godot], project, script, shots=shots), zones, shots, lasts
 
@@ -189,3 +192,7 @@ def test_the_letter_f_is_neither_mirrored_nor_turned(drawn):
 @pytest.mark.parametrize("name", ["loop", "globe"])
 def test_no_background_shows_on_a_flight(drawn, name):
     assert drawn[0][name] == [0] * 12
+
+
+def test_the_ground_follows_a_player_who_is_moved_over_a_seam(drawn):
+    assert drawn[0]["unrolled"] == [0, 0, 0]
