@@ -72,11 +72,13 @@ def _swatch_scene(materials: Sequence[Any]) -> Iterator[list[str]]:
         logging.disable(logging.WARNING)
         undo.enter_context(redirect_stdout(io.StringIO()))
         window = bpy.context.window or bpy.context.window_manager.windows[0]
+        # A command's context has no window, and keeps for good the scene of one that it is lent.
+        undo.enter_context(bpy.context.temp_override(window=window))
         undo.callback(setattr, window, "view_layer", window.view_layer)
         undo.callback(setattr, window, "scene", window.scene)
         window.scene = scene
         layer = scene.view_layers[0]
-        with bpy.context.temp_override(window=window, scene=scene, view_layer=layer):
+        with bpy.context.temp_override(scene=scene, view_layer=layer):
             yield [obj.name for obj in made[2::2]]
 
 
