@@ -17,7 +17,7 @@ from tests.support.scenes import add_terrain, zone_with
 from tests.support.surfaces import tile_at
 
 SIDE, MIDDLE, UNDER_THE_ROOF = 32, (16, 16), 3
-COLOURS = np.random.default_rng(0).uniform(0.1, 0.9, (4, 3))
+COLOURS = np.random.default_rng(0).uniform(0.1, 0.9, (6, 3))
 SAMPLED = (slice(1, None, 3),) * 2
 
 
@@ -62,10 +62,9 @@ def weights(x, y):
     """West, middle and east, and in the north the same with later layers."""
     west, east = (1 - x / 16).clip(0), (x / 16 - 1).clip(0)
     middle, north = 1 - west - east, np.asarray(y >= 16, float)
-    parts = np.stack(
+    return np.stack(
         [part * side for side in (1 - north, north) for part in (west, middle, east)], -1
     )
-    return parts @ np.eye(len(COLOURS))[np.arange(6) % len(COLOURS)]
 
 
 @pytest.fixture(scope="module")

@@ -102,7 +102,7 @@ func open_chunk(index: Vector2i) -> ChunkFile:
 
 
 ## Chunks along the window, each way.
-func _side() -> Vector2i:
+func window_side() -> Vector2i:
 	var side := Vector2i.ONE * world.window
 	if not world.window and record.get("far"):
 		side = Vector2i(record.far.window[0], record.far.window[1])
@@ -119,7 +119,7 @@ func _side() -> Vector2i:
 
 ## It holds the square that is centred on the player, and what lingers of the last.
 func _next_window() -> Rect2i:
-	var side := _side()
+	var side := window_side()
 	var centred := grid.window_round(focus, side)
 	var corner := grid.to_slots(focus) - Vector2(side) / 2
 	var laps := Vector2(centred.position - window.position) / Vector2(grid.chunk_counts)

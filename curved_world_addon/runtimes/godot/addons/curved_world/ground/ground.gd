@@ -169,7 +169,7 @@ func _dress_patches() -> void:
 ## How many cells from the player there are tiles along an axis, wherever the window has snapped to.
 func _reach(axis: int) -> float:
 	var grid := zone.grid
-	var side := (cache.side() if _patches else zone._side())[axis]
+	var side := (cache.side() if _patches else zone.window_side())[axis]
 	if not zone.record.get("far") or (grid.wraps[axis] and side >= grid.chunk_counts[axis]):
 		return 1e9
 	var cut_short := grid.chunk_counts[axis] * grid.chunk_cells - grid.cells[axis]

@@ -68,9 +68,6 @@ func shown(names: Array) -> Array:
 ## The layer of each channel of a chunk's weights, or -1.
 func layers_of(chunk: Dictionary) -> Vector4i:
 	var layers: Array = [0] if _is_replaced else chunk.get("layers", [])
-	if layers and _zone.record.terrain == "mesh" and mask not in chunk.get("masks", {}):
-		# Its vertices weigh the zone's first four layers. With any other, its tile shows.
-		layers = range(mini(uniforms.layer_count, 4)) if layers.max() < 4 else []
 	var found := -Vector4i.ONE
 	for channel in mini(layers.size(), 4):
 		found[channel] = mini(layers[channel], uniforms.layer_count - 1)

@@ -45,7 +45,7 @@ func update() -> void:
 
 ## The chunks along it that are certain to be held.
 func side() -> Vector2i:
-	return zone._side().mini(LARGEST_SIDE)
+	return zone.window_side().mini(LARGEST_SIDE)
 
 
 func _wanted_window() -> Rect2i:

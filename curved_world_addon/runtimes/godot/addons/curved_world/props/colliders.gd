@@ -56,7 +56,7 @@ func update() -> void:
 		return
 	var near: Dictionary[Vector3, Dictionary] = {}
 	var is_new := false
-	for point: Vector3 in zone.layers.colliders._points():
+	for point: Vector3 in zone.layers.colliders.body_points():
 		var rounded := Vector3(point.x, 0, point.z).snappedf(STRIDE)
 		if rounded not in near:
 			is_new = is_new or rounded not in _near

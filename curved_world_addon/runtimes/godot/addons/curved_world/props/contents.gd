@@ -68,6 +68,8 @@ func _read_pages(chunk: Dictionary, records: Array) -> void:
 				)
 				if image:
 					image.clear_mipmaps()
+					if kind == "lightmap_rgbm":
+						image.convert(Image.FORMAT_RGBAH)  # 8-bit filtering would show bands
 	error = file.error if file.error else pages.error
 
 

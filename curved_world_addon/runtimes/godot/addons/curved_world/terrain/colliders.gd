@@ -39,7 +39,7 @@ func _physics_process(_delta: float) -> void:
 func update() -> void:
 	if Engine.is_editor_hint() or zone.world.error:
 		return
-	var points := _points()
+	var points := body_points()
 	var windows := _windows_round(points, zone.world.collider_reach)
 	var close_windows := _windows_round(points, 0.0)
 	if windows == _windows and close_windows == _close_windows:
@@ -68,7 +68,7 @@ func height(logic: Vector3) -> float:
 
 
 ## The logic positions of the bodies that may touch this zone.
-func _points() -> Array[Vector3]:
+func body_points() -> Array[Vector3]:
 	var world := zone.world
 	var points: Array[Vector3] = []
 	points.append(world.player.global_position if world.has_player() else zone.focus)

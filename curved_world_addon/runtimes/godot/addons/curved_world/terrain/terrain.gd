@@ -11,6 +11,7 @@ const FarFile := preload("../formats/far.gd")
 const Lods := preload("lods.gd")
 const Manifest := preload("../formats/manifest.gd")
 const Piece := preload("piece.gd")
+const Weights := preload("../formats/weights.gd")
 const BOUNDS_MICROSECONDS := 600
 
 ## What is drawn or on its way, by the keys of cut.gd.
@@ -247,7 +248,10 @@ func _read(key: Vector3i, level: int) -> Variant:
 			return _far.file.error
 		return node.to_mesh(two_sided)
 	var chunk := zone.open_chunk(Vector2i(key.x, key.y))
-	var mesh: ArrayMesh = chunk.ground(level).to_mesh(two_sided)
+	var ground := chunk.ground(level)
+	if zone.record.terrain == "mesh" and not chunk.file.error:
+		chunk.file.error = Weights.apply(zone, chunk.index, level, ground)
+	var mesh: ArrayMesh = ground.to_mesh(two_sided)
 	if chunk.file.error:
 		return chunk.file.error
 	return mesh
