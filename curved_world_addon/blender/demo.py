@@ -34,7 +34,7 @@ _SETTINGS = {
     "use_probe_spacing": True,
     "probe_spacing": 16,
     "use_view_cell": True,
-    "view_cell": 32,
+    "view_cell": 64,
     "eye_height": 6,
     "camera_reach": 6,
 }

@@ -29,6 +29,12 @@ def project(demo, tmp_path):
     return shutil.copytree(demo, tmp_path / "game")
 
 
+@pytest.fixture(scope="module")
+def exported(demo, tmp_path_factory):
+    """One copy for all exports, so that the editor scans it once."""
+    return shutil.copytree(demo, tmp_path_factory.mktemp("exported") / "game")
+
+
 def test_a_runner_goes_round_the_ring_with_no_jump(godot, project):
     command = [godot, "--headless", "--fixed-fps", "60"]
     run = run_checks(command, project, Path(__file__).with_name("demo_run.gd"))
@@ -51,6 +57,7 @@ def test_a_runner_goes_round_the_ring_with_no_jump(godot, project):
     seam = np.abs(np.diff(player[:, 1])).argmax()
     assert np.abs(np.diff(camera[seam - 5 : seam + 6], 2, axis=0)).max() < 0.02
 
+    assert run["reloaded"] == [True, 16]
     assert run["jumped"] == pytest.approx(8**2 / 2 / 22, abs=0.2)
     assert run["switched"] == [False, False, True, 1]
 
@@ -61,15 +68,11 @@ def test_it_draws_straight_away_with_no_import(godot, xvfb, project):
 
 
 @pytest.mark.parametrize("choice", ["all_resources", "resources"])
-def test_the_exported_game_holds_its_level(godot, project, tmp_path, choice):
-    (project / "export_presets.cfg").write_text(PRESET.format(choice))
-    elsewhere = tmp_path / "elsewhere"
-    elsewhere.mkdir()
-    output = run_godot([godot, "--headless"], project, "--export-pack", "Game", elsewhere / "a.pck")
-    assert "ERROR" not in output, output
-    shutil.rmtree(project)
-    script = Path(__file__).with_name("demo_packed.gd")
-    arguments = "--main-pack", elsewhere / "a.pck", "--fixed-fps", "60", "--script", script
-    output = run_godot([godot, "--headless"], elsewhere, *arguments)
+def test_the_exported_game_holds_its_level(godot, exported, tmp_path, choice):
+    (exported / "export_presets.cfg").write_text(PRESET.format(choice))
+    pack, script = tmp_path / "game.pck", Path(__file__).with_name("demo_packed.gd")
+    output = run_godot([godot, "--headless"], exported, "--export-pack", "Game", pack)
+    arguments = "--main-pack", pack, "--fixed-fps", "60", "--script", script
+    output += run_godot([godot, "--headless"], tmp_path, *arguments)
     assert "ERROR" not in output, output
     assert "16 chunks, on the floor: true" in output
