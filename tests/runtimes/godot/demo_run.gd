@@ -20,15 +20,22 @@ func run() -> Variant:
 	_world.wrapped.connect(func(_body: Node3D, shift: Vector3) -> void: laps.append(shift.z))
 	await _ticks(10)
 	var start := _player.position
-	var airborne := 0
 	_press(KEY_W, true)
 	while not (laps and _player.position.z <= start.z) and _track.size() < 3 * MOST_TICKS:
 		_press(KEY_SHIFT, _player.position.z < -30 or not laps.is_empty())
 		await _ticks(1)
-		airborne += int(not _player.is_on_floor())
 		_note()
 	_press(KEY_W, false)
 	await _ticks(30)
+	# As if a build had changed the props, the PVS and the far field.
+	_world.load_now()
+	var zone := _world.zones[0]
+	for key: String in ["props", "pvs", "far"]:
+		zone.record[key].checksum = 0
+	_world.reload()
+	_world.load_now()
+	var reloaded := [_world.zones[0] == zone, zone.layers.props.loaded.size()]
+	await _ticks(3)
 	var floor_height := _player.position.y
 	_press(KEY_SPACE, true)
 	await _ticks(20)
@@ -41,7 +48,7 @@ func run() -> Variant:
 		"track": packed(_track),
 		"laps": laps,
 		"met": _met.keys(),
-		"airborne": airborne,
+		"reloaded": reloaded,
 		"jumped": jumped,
 		"switched":
 		[_world.warp_enabled, _world.use_pvs, _game.get_node("Fog").overlay, _world.terrain_mode],

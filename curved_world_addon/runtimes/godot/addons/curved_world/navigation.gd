@@ -45,8 +45,9 @@ func _get_configuration_warnings() -> PackedStringArray:
 ## Returns why it could not, or nothing.
 func add_geometry(source: NavigationMeshSourceGeometryData3D, area := AABB()) -> String:
 	var found := _found_world()
-	if not found or found.error:
-		return found.error if found else "CurvedNavigation needs a CurvedWorld in the scene."
+	if not (found and found.zones):
+		var early := "CurvedNavigation needs a CurvedWorld in the scene that is ready."
+		return found.error if found and found.error else early
 	var cells := 0
 	for zone in found.zones:
 		for index in zone.chunks:
@@ -65,7 +66,9 @@ func add_geometry(source: NavigationMeshSourceGeometryData3D, area := AABB()) ->
 
 
 func _found_world() -> World:
-	return world if world or not is_inside_tree() else get_tree().get_first_node_in_group(World.GROUP)
+	if world or not is_inside_tree():
+		return world
+	return get_tree().get_first_node_in_group(World.GROUP)
 
 
 func _parse(mesh: NavigationMesh, source: NavigationMeshSourceGeometryData3D, node: Node) -> void:
@@ -97,13 +100,14 @@ static func _places(zone: Zone, record: Dictionary, area: AABB) -> Array[Transfo
 	return places
 
 
-static func _add_ground(source: NavigationMeshSourceGeometryData3D, zone: Zone, area: AABB) -> String:
+func _add_ground(source: NavigationMeshSourceGeometryData3D, zone: Zone, area: AABB) -> String:
 	for index in zone.chunks:
 		var places := _places(zone, zone.chunks[index], area)
 		if not places:
 			continue
 		var corner := index * zone.grid.chunk_cells
-		var solid := Solid.new(zone.open_chunk(index), corner, zone.grid, zone.record.terrain == "mesh")
+		var is_mesh: bool = zone.record.terrain == "mesh"
+		var solid := Solid.new(zone.open_chunk(index), corner, zone.grid, is_mesh)
 		if solid.error:
 			return solid.error
 		var faces := solid.faces(index)
@@ -113,7 +117,7 @@ static func _add_ground(source: NavigationMeshSourceGeometryData3D, zone: Zone, 
 	return ""
 
 
-static func _add_props(source: NavigationMeshSourceGeometryData3D, zone: Zone, area: AABB) -> String:
+func _add_props(source: NavigationMeshSourceGeometryData3D, zone: Zone, area: AABB) -> String:
 	var file := PropFile.new(zone.open_file.bind(zone.record.props, PropFile.MAGIC))
 	var shapes: Dictionary[Dictionary, PackedVector3Array] = {}
 	for chunk: Dictionary in file.chunks:
@@ -124,7 +128,8 @@ static func _add_props(source: NavigationMeshSourceGeometryData3D, zone: Zone, a
 		for batch in instances.batches:
 			for collider: Dictionary in batch.prop.colliders if batch.prop.get("static") else []:
 				if collider not in shapes:
-					shapes[collider] = _faces(MeshSection.new(instances.file, collider.mesh), collider.shape)
+					var section := MeshSection.new(instances.file, collider.mesh)
+					shapes[collider] = _faces(section, collider.shape)
 				var faces := shapes[collider].duplicate()
 				if batch.mirrored:
 					faces.reverse()
@@ -142,4 +147,4 @@ static func _faces(section: MeshSection, shape: String) -> PackedVector3Array:
 	var hull := ConvexPolygonShape3D.new()
 	hull.points = section.positions
 	var filled := hull.get_debug_mesh().get_faces()
-	return filled if filled else section.faces()
+	return filled if filled else section.faces()  # a release build draws no hull's faces
