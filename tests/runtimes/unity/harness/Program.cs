@@ -22,6 +22,7 @@ namespace CurvedWorld.Harness
             Converters =
             {
                 new JsonStringEnumConverter(),
+                new AsItself(),
                 new AsList<Int2, int>(),
                 new AsList<Vector2, float>(),
                 new AsList<Vector3, float>(),
@@ -64,6 +65,18 @@ namespace CurvedWorld.Harness
 
             public override void Write(Utf8JsonWriter writer, T value, JsonSerializerOptions options) =>
                 JsonSerializer.Serialize(writer, MemoryMarshal.Cast<T, TPart>(new Span<T>(new[] { value })).ToArray(), options);
+
+            public override void WriteAsPropertyName(Utf8JsonWriter writer, T value, JsonSerializerOptions options) =>
+                writer.WritePropertyName(value.ToString());
+        }
+
+        sealed class AsItself : JsonConverter<Json>
+        {
+            public override Json Read(ref Utf8JsonReader reader, Type type, JsonSerializerOptions options) =>
+                Json.Parse(JsonSerializer.SerializeToUtf8Bytes(JsonElement.ParseValue(ref reader)), "an argument");
+
+            public override void Write(Utf8JsonWriter writer, Json value, JsonSerializerOptions options) =>
+                writer.WriteRawValue(value.ToString());
         }
     }
 

@@ -1,5 +1,6 @@
 using System;
 using System.Numerics;
+using System.Threading;
 
 namespace CurvedWorld
 {
@@ -17,7 +18,7 @@ namespace CurvedWorld
         {
             (file, this.zone, index) = (Container.Open(source, chunk.File, "CWCH"), zone, chunk.Index);
             if (zone.Paint != null && zone.Paint.VertexWeights.TryGetValue(index, out FileRecord splat))
-                weights = new Lazy<Container>(() => Container.Open(source, splat, "CWSP"));
+                weights = new Lazy<Container>(() => Container.Open(source, splat, "CWSP"), LazyThreadSafetyMode.PublicationOnly);
         }
 
         /// <summary>

@@ -34,7 +34,7 @@ namespace CurvedWorld
             (file, grid) = (Container.Open(source, zone.Far.File, "CWFF"), zone.Grid);
             while (1 << RootDepth < Math.Max(grid.ChunkCounts.X, grid.ChunkCounts.Y))
                 RootDepth++;
-            using Cursor cursor = file.Cursor("LIST", 0, (long)EntrySize * zone.Chunks.Length * (RootDepth + 1));
+            using Cursor cursor = file.Cursor("LIST", 0, (long)EntrySize * grid.ChunkCounts.X * grid.ChunkCounts.Y * (RootDepth + 1));
             Nodes = new FarNode[cursor.Remaining / EntrySize];
             for (int number = 0; number < Nodes.Length; number++)
             {

@@ -57,6 +57,7 @@ namespace CurvedWorld
         public readonly LodRecord[] Lods;
         /// <summary>Those that have ground, row by row from the south-west.</summary>
         public readonly ChunkRecord[] Chunks;
+        /// <summary>Never null: one that is left out is of the kind None.</summary>
         public readonly ColliderRecord FlatCollider, WarpedCollider;
         public readonly FarRecord Far;
         public readonly PaintRecord Paint;
@@ -181,7 +182,9 @@ namespace CurvedWorld
 
         internal ColliderRecord(Json record)
         {
-            Kind = record.Optional("kind")?.Choice<ColliderKind>() ?? ColliderKind.None;
+            if (record.IsNull)
+                return;
+            Kind = record["kind"].Choice<ColliderKind>();
             (Error, Lod) = (record.Optional("error")?.Length ?? 0, record.Optional("lod")?.Within(0, int.MaxValue) ?? 0);
             if (Kind != ColliderKind.Sphere && Kind != ColliderKind.Capsules)
                 return;

@@ -2,6 +2,7 @@ using System;
 using System.Collections.Generic;
 using System.Numerics;
 using System.Runtime.InteropServices;
+using System.Threading;
 
 namespace CurvedWorld
 {
@@ -25,7 +26,7 @@ namespace CurvedWorld
             var sections = new HashSet<int>();
             if (!Array.TrueForAll(Chunks, chunk => sections.Add(chunk.Section)))
                 throw file.Damaged("a chunk is listed twice");
-            markers = new Lazy<Marker[]>(ParseMarkers);
+            markers = new Lazy<Marker[]>(ParseMarkers, LazyThreadSafetyMode.PublicationOnly);
         }
 
         /// <summary>In the order of their ids. They are read once. Each parent is among them, and none is its own ancestor.</summary>
