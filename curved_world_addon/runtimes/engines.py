@@ -1,10 +1,10 @@
 """What differs between the engines that a runtime is installed in. It is quick to import."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import godot_project
+from . import godot_project, unity_project
 
 
 @dataclass(frozen=True)
@@ -12,8 +12,9 @@ class Engine:
     title: str
     #: The file that makes a folder a project.
     marker: str
-    #: Where the runtime goes in a project. It has the same path in the engine's folder here,
-    #: and the rest of that folder is the demo's project.
+    #: Where the runtime is in the engine's folder here, the rest of which is the demo's project.
+    source: str
+    #: Where the runtime goes in a project.
     runtime: str
     #: What the engine adds to a file's name for its own notes on that file.
     sidecars: tuple[str, ...]
@@ -21,6 +22,8 @@ class Engine:
     #: the project's own files that must change. Their paths start at the runtime and the project.
     printed: Callable[[Path, str], Mapping[str, str]]
     adapted: Callable[[Path, str], Mapping[str, bytes]]
+    #: The first sidecars of files in a project, where the engine must not make up its own.
+    first_sidecars: Callable[[Iterable[str]], Mapping[str, bytes]] = lambda _: {}
 
 
 #: By the name of their folders here.
@@ -29,9 +32,20 @@ ENGINES = {
         "Godot",
         godot_project.SETTINGS,
         godot_project.ADDON,
+        godot_project.ADDON,
         (".uid", ".import"),
         godot_project.printed,
         godot_project.adapted,
+    ),
+    "unity": Engine(
+        "Unity",
+        unity_project.VERSION,
+        unity_project.NAME,
+        unity_project.PACKAGE,
+        (".meta",),
+        unity_project.printed,
+        unity_project.adapted,
+        unity_project.meta_files,
     ),
 }
 

@@ -6,7 +6,7 @@ A receipt in the runtime's folder lists what was written there. Nothing else is 
 import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -94,6 +94,23 @@ def _write(folder: Path, files: Mapping[str, bytes]) -> int:
     return count
 
 
+def _add_sidecars(project: Path, engine: Engine, names: Iterable[str]) -> int:
+    """Those that are there stay, since the engine keeps import settings in them."""
+    sidecars = engine.first_sidecars(names)
+    return _write(project, {n: data for n, data in sidecars.items() if not (project / n).exists()})
+
+
+def _remove(runtime: Path, name: str, engine: Engine) -> None:
+    """A file and each folder that it leaves empty, with their sidecars."""
+    (runtime / name).unlink(missing_ok=True)
+    with suppress(OSError):  # a folder still holds something
+        for gone in (Path(name), *Path(name).parents[:-1]):
+            if (runtime / gone).is_dir():
+                (runtime / gone).rmdir()
+            for suffix in engine.sidecars:
+                (runtime / f"{gone}{suffix}").unlink(missing_ok=True)
+
+
 def _update(project: Path, engine: Engine, exports: list[str], source: Path | None = None) -> int:
     """Prints the warps of `exports`, copies any `source`, and removes what those replace."""
     runtime = project / engine.runtime
@@ -108,12 +125,11 @@ def _update(project: Path, engine: Engine, exports: list[str], source: Path | No
         files |= {name: text.encode() for name, text in printed.items()}
     changes, obsolete = _write(runtime, files), before - receipt.names()
     for name in obsolete:
-        for suffix in ("", *engine.sidecars):
-            (runtime / (name + suffix)).unlink(missing_ok=True)
-        with suppress(OSError):  # it still holds something
-            os.removedirs((runtime / name).parent)
+        _remove(runtime, name, engine)
     text = json.dumps(asdict(receipt), indent="\t", ensure_ascii=False, sort_keys=True) + "\n"
-    return changes + len(obsolete) + _write(runtime, {_RECEIPT: text.encode()})
+    changes += len(obsolete) + _write(runtime, {_RECEIPT: text.encode()})
+    names = (f"{engine.runtime}/{name}" for name in (*files, _RECEIPT))
+    return changes + _add_sidecars(project, engine, names)
 
 
 def _absolute(path: Path) -> Path:
@@ -155,7 +171,7 @@ def install(world: Path, project: Path | None = None, engine: str | None = None)
         adapted = kind.adapted(project, export)
         known = _Receipt.read(project / kind.runtime).exports
         exports = sorted({export, *(e for e in known if (project / e / MANIFEST).exists())})
-        changes = _update(project, kind, exports, _HERE / name / kind.runtime)
+        changes = _update(project, kind, exports, _HERE / name / kind.source)
         return Installation(project, name, changes + _write(project, adapted))
 
 
@@ -179,7 +195,8 @@ def refresh(world: Path) -> list[str]:
 
 def add_demo_game(folder: Path, engine: str) -> None:
     """Makes `folder` the demo's project, less the runtime. A file that is there already stays."""
-    files, runtime = _shipped(_HERE / engine), ENGINES[engine].runtime
-    missing = [name for name in files if not (name.startswith(runtime) or (folder / name).exists())]
+    files, source = _shipped(_HERE / engine), ENGINES[engine].source
+    missing = [name for name in files if not (name.startswith(source) or (folder / name).exists())]
     with _writing():
         _write(folder, {name: files[name] for name in missing})
+        _add_sidecars(folder, ENGINES[engine], missing)

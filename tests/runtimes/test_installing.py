@@ -124,9 +124,9 @@ def test_bad_places_are_refused_before_anything_is_written(project, tmp_path):
     (project / "scenes/menu.tscn").touch()
     before = stamps(tmp_path)
     for arguments, message in (
-        ((project / "world", tmp_path), "is not a Godot project"),
-        ((project / "world", project / "world"), "is not a Godot project"),
-        ((tmp_path / "outside",), "is in no Godot project"),
+        ((project / "world", tmp_path), "is not a Godot or Unity project"),
+        ((project / "world", project / "world"), "is not a Godot or Unity project"),
+        ((tmp_path / "outside",), "is in no Godot or Unity project"),
         ((tmp_path / "outside", project), "inside the project"),
         ((project,), "a folder of its own"),
         ((project / "scenes",), "would hide .*menu.tscn"),
