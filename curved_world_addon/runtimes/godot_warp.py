@@ -141,7 +141,7 @@ def _script(stack: WarpStack, shader_constants: Constants) -> str:
 
 def _kernel_class(kernel: Kernel) -> str:
     trace, constants, point = KernelTrace(kernel), Constants(), GDSCRIPT.argument("p")
-    axes = [GDSCRIPT.to_blender(a) for a in ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))]
+    axes = GDSCRIPT.unit_axes()
     results: dict[str, list[Vector]] = {
         "turn": [trace.turned(axis) for axis in axes],
         "displacement": [trace.displacement(point)],

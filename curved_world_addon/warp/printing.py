@@ -41,6 +41,10 @@ class Language:
         parts = {a[1]: v * float(a[0] + "1") for a, v in zip(self.axes, vector, strict=True)}
         return parts["x"], parts["y"], parts["z"]
 
+    def unit_axes(self) -> list[Vector]:
+        """The engine's X, Y and Z, in Blender's axes."""
+        return [self.to_blender(a) for a in ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))]
+
     def argument(self, name: str) -> Vector:
         """A function's vector argument, in Blender's axes."""
         return self.to_blender((Expr(f"{name}.x"), Expr(f"{name}.y"), Expr(f"{name}.z")))
