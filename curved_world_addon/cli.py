@@ -11,7 +11,7 @@ from typing import Any
 
 from . import __version__
 from .errors import CurvedWorldError, InputError
-from .gltf.options import OPTIONS
+from .gltf.options import OPTIONS, flag
 from .pipeline.reporting import JsonReporter, Reporter, TextReporter
 from .pipeline.stopping import stopping_promptly
 from .runtimes.engines import ENGINES
@@ -56,13 +56,13 @@ def _add_build_arguments(build: argparse.ArgumentParser) -> None:
 
 def _add_gltf_arguments(gltf: argparse.ArgumentParser) -> None:
     for option in OPTIONS:
-        flag, kind = f"--{option.name.replace('_', '-')}", type(option.default)
+        kind = type(option.default)
         text, choices = option.metadata["help"], option.metadata["choices"]
         if kind is bool:
-            gltf.add_argument(flag, action="store_true", help=text)
+            gltf.add_argument(flag(option), action="store_true", help=text)
         else:
             gltf.add_argument(
-                flag, type=kind, default=option.default, choices=choices or None,
+                flag(option), type=kind, default=option.default, choices=choices or None,
                 metavar=None if choices else "N", help=f"{text} (default: {option.default})",
             )  # fmt: skip
     gltf.add_argument("--threads", type=int, default=0, metavar="N", help="0 uses all cores")

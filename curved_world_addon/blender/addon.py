@@ -14,6 +14,7 @@ from .terrain import panels as terrain_panels
 from .ui import (
     build_operators,
     far_overlay,
+    gltf_operators,
     import_operators,
     level_operators,
     loop_operators,
@@ -29,6 +30,7 @@ _CLASSES = (
     *import_operators.CLASSES,
     *build_operators.CLASSES,
     *runtime_operators.CLASSES,
+    *gltf_operators.CLASSES,
     *level_operators.CLASSES,
     *menus.CLASSES,
     *panels.CLASSES,

@@ -1,8 +1,8 @@
 """A chunk's terrain as nodes.
 
 Vertices count from a whole metre in the middle of their chunk, so they are as exact far from the
-origin as near it. And they lie on one lattice for the whole zone, on which float32 is exact that far
-from a middle, so a vertex that two chunks share is at the very same place in both.
+origin as near it. And they lie on one lattice for the whole zone, on which float32 is exact that
+far from a middle, so a vertex that two chunks share is at the very same place in both.
 """
 
 from dataclasses import dataclass

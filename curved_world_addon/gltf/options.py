@@ -1,7 +1,7 @@
 """What a glTF export can be asked for. The flags and the sidebar's dialog derive from this."""
 
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields
 from typing import Any
 
 from ..errors import InputError
@@ -59,3 +59,7 @@ class GltfOptions:
 
 
 OPTIONS = fields(GltfOptions)
+
+
+def flag(option: Field[Any]) -> str:
+    return f"--{option.name.replace('_', '-')}"

@@ -100,6 +100,17 @@ def has_folder(context: Any) -> bool:
     return bool(output.strip() and (bpy.data.filepath or not output.startswith("//")))
 
 
+def export_obstacle(context: Any) -> str:
+    """Why the last build cannot be used now, or nothing."""
+    from ...formats.manifest import MANIFEST
+    from ..snapshot import output_folder
+
+    if state.job:
+        return "A build is running"
+    is_built = has_folder(context) and (output_folder(context.scene) / MANIFEST).exists()
+    return "" if is_built else "Build the level first"
+
+
 class _Starter(bpy.types.Operator):
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -144,19 +155,17 @@ class CURVED_WORLD_OT_export(_Starter):
         return {"FINISHED"}
 
 
-class CURVED_WORLD_OT_build(_Starter):
-    """Export the level as it is at this frame. Work can go on meanwhile, and Esc cancels"""
+class Runner(_Starter):
+    """Runs the command line in the background, as the panel's one job."""
 
-    bl_idname = "curved_world.build"
-    bl_label = "Build"
+    def start_job(self, context: Any) -> Job:
+        raise NotImplementedError
 
     def _start(self, context: Any) -> None:
-        from ..snapshot import start_build
-
         global state
         state = self._state = BuildState()
         try:
-            state.job = start_build(context)
+            state.job = self.start_job(context)
         except CurvedWorldError as error:
             state.outcome, state.message = "error", str(error)
 
@@ -165,7 +174,7 @@ class CURVED_WORLD_OT_build(_Starter):
         self.report({"ERROR" if outcome == "error" else "INFO"}, self._state.message)
         return {"FINISHED" if outcome == "done" else "CANCELLED"}
 
-    def execute(self, context: Any) -> set[str]:
+    def wait(self, context: Any) -> set[str]:
         self._start(context)
         try:
             while state.job:
@@ -175,12 +184,8 @@ class CURVED_WORLD_OT_build(_Starter):
             state.cancel()
         return self._finish()
 
-    def invoke(self, context: Any, _event: Any) -> set[str]:
-        if bpy.app.background:
-            return self.execute(context)
-        if not has_folder(context):
-            bpy.ops.curved_world.export("INVOKE_DEFAULT")
-            return {"FINISHED"}
+    def watch(self, context: Any) -> set[str]:
+        """As `wait`, but the window stays live."""
         self._start(context)
         if not state.job:
             return self._finish()
@@ -205,6 +210,29 @@ class CURVED_WORLD_OT_build(_Starter):
         """Blender also calls this when the file or the window closes."""
         self._state.cancel()
         context.window_manager.event_timer_remove(self._timer)
+
+
+class CURVED_WORLD_OT_build(Runner):
+    """Export the level as it is at this frame. Work can go on meanwhile, and Esc cancels"""
+
+    bl_idname = "curved_world.build"
+    bl_label = "Build"
+
+    def start_job(self, context: Any) -> Job:
+        from ..snapshot import start_build
+
+        return start_build(context)
+
+    def execute(self, context: Any) -> set[str]:
+        return self.wait(context)
+
+    def invoke(self, context: Any, _event: Any) -> set[str]:
+        if bpy.app.background:
+            return self.wait(context)
+        if not has_folder(context):
+            bpy.ops.curved_world.export("INVOKE_DEFAULT")
+            return {"FINISHED"}
+        return self.watch(context)
 
 
 class CURVED_WORLD_OT_cancel_build(bpy.types.Operator):

@@ -230,6 +230,7 @@ class CURVED_WORLD_PT_build(Panel):
             switches.prop(options.stages, name, text_ctxt=OWN_CONTEXT)
         _draw_build(layout, context)
         layout.operator("curved_world.install_runtime", icon="PLUGIN")
+        layout.operator("curved_world.export_gltf", icon="FILE_3D")
         for note in build_operators.state.notes:
             paragraph(layout, context, note)
 
