@@ -81,14 +81,16 @@ namespace CurvedWorld
             int width = Take(1)[0], count = values.Length;
             if (width < 1 || width > 4)
                 throw Damaged($"a stream is {width} bytes wide");
-            int start = offset;
-            ReadOnlySpan<byte> planes = Take((long)width * count);
-            for (int i = Vector.IsHardwareAccelerated ? JoinVectors(start, width, values) : 0; i < count; i++)
+            (byte[] planes, int at) = (bytes.Array, offset);
+            Take((long)width * count);
+            for (int i = Vector.IsHardwareAccelerated ? JoinVectors(at, width, values) : 0; i < count; i++)
             {
-                uint zigzag = planes[i];
-                for (int plane = 1; plane < width; plane++)
-                    zigzag |= (uint)planes[plane * count + i] << 8 * plane;
-                values[i] = (int)(zigzag >> 1) ^ -(int)(zigzag & 1);
+                int zigzag = planes[at + i];
+                if (width > 1)
+                    zigzag |= planes[at + count + i] << 8;
+                if (width > 2)
+                    zigzag |= planes[at + 2 * count + i] << 16 | (width > 3 ? planes[at + 3 * count + i] << 24 : 0);
+                values[i] = (int)((uint)zigzag >> 1) ^ -(zigzag & 1);
             }
         }
 

@@ -77,13 +77,24 @@ namespace CurvedWorld
     /// <summary>An export in a plain folder. Files are open only during a read, so a build can replace them.</summary>
     public sealed class FolderSource : IFileSource
     {
+        // Up to this size, opening a file for each section costs more than reading it whole.
+        const int SmallFile = 1 << 16;
+
         readonly string folder;
 
         public FolderSource(string folder) => this.folder = folder;
 
         public string Describe(string path) => Path.Combine(folder, path);
 
-        public IFile Open(string path) => new DiskFile(Describe(Files.Inside(path)));
+        public IFile Open(string path)
+        {
+            var file = new DiskFile(Describe(Files.Inside(path)));
+            if (file.Length > SmallFile)
+                return file;
+            var bytes = new byte[file.Length];
+            file.Read(0, bytes);
+            return new MemoryFile(bytes);
+        }
 
         sealed class DiskFile : IFile
         {
@@ -130,16 +141,16 @@ namespace CurvedWorld
 
         public IFile Open(string path) =>
             new MemoryFile(fetch(Files.Inside(path)) ?? throw WorldFormatException.Missing(Describe(path)));
+    }
 
-        sealed class MemoryFile : IFile
-        {
-            readonly byte[] bytes;
+    sealed class MemoryFile : IFile
+    {
+        readonly byte[] bytes;
 
-            public MemoryFile(byte[] bytes) => this.bytes = bytes;
+        public MemoryFile(byte[] bytes) => this.bytes = bytes;
 
-            public long Length => bytes.Length;
+        public long Length => bytes.Length;
 
-            public void Read(long offset, Span<byte> into) => bytes.AsSpan((int)offset, into.Length).CopyTo(into);
-        }
+        public void Read(long offset, Span<byte> into) => bytes.AsSpan((int)offset, into.Length).CopyTo(into);
     }
 }
