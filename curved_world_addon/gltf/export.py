@@ -52,6 +52,8 @@ class _ZoneWriter:
         self._source, self._slug, self._out, self._threads = source, slug, out, threads
         self._ground, props = Ground(source), source.zone.props
         self._props = {chunk.index: chunk for chunk in props.chunks} if props else {}
+        # Read before threads race to, or one mesh could come as two and be written twice.
+        self._meshes = [(prop.lods, prop.colliders) for prop in props.props] if props else []
         self._markers = props.markers if props else []
         self._indices = sorted({*self._ground.chunks, *self._props}, key=lambda at: at[::-1])
         light = record["lightmaps"]

@@ -6,7 +6,6 @@ from typing import Any
 from urllib.parse import quote
 
 from ..arrays import Floats
-from ..formats.container import decoding
 from ..formats.manifest import Record, path_in
 from ..formats.tile_checks import read_checked
 from .document import Document
@@ -52,8 +51,7 @@ class Materials:
             if name not in self._records:
                 plain = _matte(name or "Plain", baseColorFactor=[0.8, 0.8, 0.8, 1])
                 return Look(self._document.add("materials", plain), colour="colour:")
-            with decoding(self._source.library_path):
-                record = self._copied(self._records[name])
+            record = self._copied(self._records[name])
             ties = record.pop("extras", {})
             uv_maps = tuple(f"uv:{uv_map}" for uv_map in ties.get("uv_maps", ()))
             colour = None if ties.get("colour") is None else f"colour:{ties['colour']}"

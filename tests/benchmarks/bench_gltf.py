@@ -52,7 +52,7 @@ def main(heightmap, scratch):
         add_object(lod)
     print(f"{len(lods):,} meshes, {sum(len(lod.triangles) for lod in lods):,} triangles")
     file = str(out / "all.glb")
-    peer = best_of(2, lambda: bpy.ops.export_scene.gltf(filepath=file, export_loglevel=40), out)
+    peer = best_of(2, lambda: bpy.ops.export_scene.gltf(filepath=file), out)
     rows = {"Blender": peer}
     rows["flat"] = best_of(3, lambda: api.export_gltf(world, out), out)
     rows["warped"] = best_of(3, lambda: api.export_gltf(world, out, warped=True), out)

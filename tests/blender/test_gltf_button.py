@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 from support.glb import Glb
 from support.lighting import add_sun
-from support.prop_scenes import box
+from support.prop_scenes import box, built, material
 from support.scenes import add_terrain, zone_with
+from support.terrains import hills
 
 from curved_world_addon import api
 from curved_world_addon.blender import sync
@@ -26,6 +27,25 @@ def test_the_button_says_why_it_is_disabled_and_then_exports(scene, tmp_path):
         "x0_y0_LOD1",
         "warped",
     )
+
+
+def test_a_heightfield_with_no_tiles_keeps_its_material_and_colours(scene, tmp_path):
+    mesh = add_terrain(zone_with(terrain=False)[0], hills(9)).data
+    made, surface = material("Moss")
+    tint = made.node_tree.nodes.new("ShaderNodeVertexColor")
+    tint.layer_name = "Tint"
+    made.node_tree.links.new(tint.outputs["Color"], surface.inputs["Base Color"])
+    mesh.materials.append(made)
+    colours = mesh.color_attributes.new("Tint", "FLOAT_COLOR", "POINT").data
+    for vertex, colour in zip(mesh.vertices, colours, strict=True):
+        colour.color = vertex.co.x / 8, vertex.co.y / 8, 0.5, 1
+    built(tmp_path / "world")
+    glb = Glb(api.export_gltf(tmp_path / "world", tmp_path / "gltf").files[0])
+    (primitive,) = glb.primitives("x0_y0_LOD0")
+    assert glb.json["materials"][primitive["material"]]["name"] == "Moss"
+    found = glb.values(primitive["attributes"]["COLOR_0"])[glb.values(primitive["indices"])[:, 0]]
+    places = glb.corners()["x0_y0_LOD0"][..., :2].reshape(-1, 2)
+    assert np.allclose(found[:, :2], places / 8, atol=0.01)
 
 
 @pytest.mark.once
