@@ -1,6 +1,9 @@
 extends SceneTree
 ## Imports the .glb files given after the results' path, and writes what their scenes hold as JSON.
 
+## Or else Godot rounds positions and UVs to 16 bits.
+const UNCOMPRESSED := 64
+
 
 func _initialize() -> void:
 	await process_frame
@@ -9,7 +12,7 @@ func _initialize() -> void:
 	for path in arguments.slice(1):
 		var document := GLTFDocument.new()
 		var state := GLTFState.new()
-		if document.append_from_file(path, state) != OK:
+		if document.append_from_file(path, state, UNCOMPRESSED) != OK:
 			continue
 		var scene := document.generate_scene(state)
 		root.add_child(scene)
