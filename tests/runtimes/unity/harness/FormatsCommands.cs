@@ -29,14 +29,19 @@ namespace CurvedWorld.Harness
             return new { error, allocated = GC.GetAllocatedBytesForCurrentThread() - before };
         }
 
-        /// <summary>How many different results there are when threads share the readers, from a folder and from whole files.</summary>
+        /// <summary>
+        /// How many different results there are when threads share the readers, from a folder and from whole files.
+        /// </summary>
         public static int DistinctReadings(string folder, int times) =>
-            new IFileSource[] { new FolderSource(folder), WholeFiles(folder, new Dictionary<string, byte[]>()) }.SelectMany(source =>
+            new IFileSource[] { new FolderSource(folder),
+                WholeFiles(folder, new Dictionary<string, byte[]>()) }.SelectMany(source =>
             {
                 ZoneRecord zone = Manifest.Read(source).Zones[0];
-                var (chunk, far, props) = (new ChunkFile(source, zone, zone.Chunks[0]), new FarFile(source, zone), new PropsFile(source, zone));
+                var (chunk, far, props) =
+                    (new ChunkFile(source, zone, zone.Chunks[0]), new FarFile(source, zone), new PropsFile(source, zone));
                 return ParallelEnumerable.Range(0, times).WithDegreeOfParallelism(8).Select(_ => JsonSerializer.Serialize(
-                    new[] { Dump(chunk.ReadLod(0)), Dump(far.ReadMesh(0)), Dump(props.ReadMesh(0)), Numpy.Of(chunk.ReadSamples().Steps) }));
+                    new[] { Dump(chunk.ReadLod(0)), Dump(far.ReadMesh(0)), Dump(props.ReadMesh(0)),
+                        Numpy.Of(chunk.ReadSamples().Steps) }));
             }).Distinct().Count();
 
         public static object Parse(byte[] text)
@@ -51,7 +56,8 @@ namespace CurvedWorld.Harness
 
         public static object Stream(byte[] file, int count)
         {
-            using Cursor cursor = Container.Open(new WholeFileSource("", _ => file), new FileRecord("streams"), "TEST").Cursor("INTS", 0);
+            using Cursor cursor =
+                Container.Open(new WholeFileSource("", _ => file), new FileRecord("streams"), "TEST").Cursor("INTS", 0);
             var values = new int[count];
             cursor.Stream(values);
             cursor.Finish();
@@ -71,11 +77,13 @@ namespace CurvedWorld.Harness
             var source = new FolderSource(folder);
             ZoneRecord zone = Manifest.Read(source).Zones[0];
             Grid grid = zone.Grid;
-            var samples = zone.Chunks.ToDictionary(chunk => chunk.Index, chunk => new ChunkFile(source, zone, chunk).ReadSamples());
+            var samples = zone.Chunks.ToDictionary(chunk =>
+                chunk.Index, chunk => new ChunkFile(source, zone, chunk).ReadSamples());
             float Height(Vector3 point)
             {
                 Vector2 cells = grid.ToCells(grid.Wrapped(point));
-                return cells.X <= grid.Cells.X && cells.Y <= grid.Cells.Y && samples.TryGetValue(grid.IndexAt(point), out Samples found)
+                return cells.X <= grid.Cells.X && cells.Y <= grid.Cells.Y
+                    && samples.TryGetValue(grid.IndexAt(point), out Samples found)
                     ? found.HeightAt(cells - found.Index * grid.ChunkCells) : float.NaN;
             }
             object Each<T>(Func<Vector3, T> ask) where T : struct => Numpy.Of(points.Select(ask).ToArray());
@@ -89,12 +97,15 @@ namespace CurvedWorld.Harness
             };
         }
 
-        /// <summary>For each chunk, the least seconds that it takes to open it and decode its LODs, and only to inflate those.</summary>
+        /// <summary>
+        /// For each chunk, the least seconds that it takes to open it and decode its LODs, and only to inflate those.
+        /// </summary>
         public static object Time(string folder, double seconds)
         {
             var disk = new FolderSource(folder);
             ZoneRecord zone = Manifest.Read(disk).Zones[0];
-            var files = zone.Chunks.ToDictionary(chunk => chunk.File.Path, chunk => disk.ReadAll(new FileRecord(chunk.File.Path)));
+            var files = zone.Chunks.ToDictionary(chunk =>
+                chunk.File.Path, chunk => disk.ReadAll(new FileRecord(chunk.File.Path)));
             var memory = new WholeFileSource(folder, path => files[path]);
             var buffer = new byte[1 << 28];
             void Decode(IFileSource source, ChunkRecord chunk)
@@ -108,12 +119,15 @@ namespace CurvedWorld.Harness
                 for (int at = 20; at < 20 + 28 * BitConverter.ToInt32(file, 16); at += 28)
                     if (file.AsSpan(at, 4).SequenceEqual(new[] { (byte)'M', (byte)'E', (byte)'S', (byte)'H' }))
                     {
-                        var stored = new MemoryStream(file, BitConverter.ToInt32(file, at + 8), BitConverter.ToInt32(file, at + 16));
-                        using var inflater = new System.IO.Compression.GZipStream(stored, System.IO.Compression.CompressionMode.Decompress);
+                        var stored = new MemoryStream(file, BitConverter.ToInt32(file, at + 8),
+                            BitConverter.ToInt32(file, at + 16));
+                        using var inflater =
+                            new System.IO.Compression.GZipStream(stored, System.IO.Compression.CompressionMode.Decompress);
                         inflater.ReadExactly(buffer, 0, BitConverter.ToInt32(file, at + 20));
                     }
             }
-            Action<ChunkRecord>[] ways = { chunk => Inflate(files[chunk.File.Path]), chunk => Decode(memory, chunk), chunk => Decode(disk, chunk) };
+            Action<ChunkRecord>[] ways =
+                { chunk => Inflate(files[chunk.File.Path]), chunk => Decode(memory, chunk), chunk => Decode(disk, chunk) };
             double[] best = Enumerable.Repeat(double.PositiveInfinity, 3 * zone.Chunks.Length).ToArray();
             for (var clock = Stopwatch.StartNew(); clock.Elapsed.TotalSeconds < seconds;)
                 for (int i = 0; i < best.Length; i++)
@@ -126,7 +140,8 @@ namespace CurvedWorld.Harness
         }
 
         static IFileSource WholeFiles(string folder, Dictionary<string, byte[]> patches) => new WholeFileSource("world", path =>
-            patches.TryGetValue(path, out byte[] bytes) ? bytes : File.Exists(Path.Combine(folder, path)) ? File.ReadAllBytes(Path.Combine(folder, path)) : null);
+            patches.TryGetValue(path, out byte[] bytes)
+                ? bytes : File.Exists(Path.Combine(folder, path)) ? File.ReadAllBytes(Path.Combine(folder, path)) : null);
 
         static object Everything(IFileSource source)
         {
@@ -135,15 +150,18 @@ namespace CurvedWorld.Harness
                 return null;
             FarFile far = zone.Far == null ? null : new FarFile(source, zone);
             FogFile fog = zone.Fog == null ? null : FogFile.Read(source, zone);
-            var images = zone.Chunks.SelectMany(chunk => chunk.Textures.Values.Concat(chunk.Masks.Values)).Append(zone.Surface?.FarMap).Append(zone.Fog?.Alpha);
+            var images = zone.Chunks.SelectMany(chunk =>
+                chunk.Textures.Values.Concat(chunk.Masks.Values)).Append(zone.Surface?.FarMap).Append(zone.Fog?.Alpha);
             return new
             {
                 zone,
                 chunks = zone.Chunks.Select(chunk => Chunk(source, zone, chunk)).ToList(),
-                far = far?.Nodes.Select(node => new { node, mesh = Dump(far.ReadMesh(far.Find(node.Depth, node.Index))) }).ToList(),
+                far = far?.Nodes.Select(node =>
+                    new { node, mesh = Dump(far.ReadMesh(far.Find(node.Depth, node.Index))) }).ToList(),
                 props = zone.Props == null ? null : Props(source, zone),
                 pvs = zone.Pvs == null ? null : Pvs(new PvsFile(source, zone), zone),
-                fog = fog == null ? null : new[] { Numpy.Of(fog.States), Numpy.Of(fog.Alpha), Numpy.Of(fog.Walls), Numpy.Of(fog.Heights) },
+                fog = fog == null
+                    ? null : new[] { Numpy.Of(fog.States), Numpy.Of(fog.Alpha), Numpy.Of(fog.Walls), Numpy.Of(fog.Heights) },
                 images = images.Where(image => image != null && !image.Path.EndsWith(".exr"))
                     .Select(image => new { image.Path, levels = Dump(Png.Read(source, image, Mipmaps.None)) }).ToList(),
             };
@@ -154,15 +172,18 @@ namespace CurvedWorld.Harness
             var file = new ChunkFile(source, zone, chunk);
             Samples samples = zone.IsMesh ? null : file.ReadSamples();
             object Cells(Func<int, int, bool> ask) => Numpy.Of(
-                Enumerable.Range(0, samples.Cells.X * samples.Cells.Y).Select(i => ask(i % samples.Cells.X, i / samples.Cells.X)).ToArray(), -1, samples.Cells.X);
+                Enumerable.Range(0, samples.Cells.X * samples.Cells.Y).Select(i =>
+                    ask(i % samples.Cells.X, i / samples.Cells.X)).ToArray(), -1, samples.Cells.X);
             ProbeFile probes = zone.Lightmaps?.Probes == null ? null : ProbeFile.Read(source, zone, chunk);
             return new
             {
                 lods = chunk.Triangles.Select((_, level) => Dump(file.ReadLod(level))).ToList(),
-                samples = zone.IsMesh ? null : new[] { Numpy.Of(samples.Steps, -1, samples.Cells.X + 1), Cells(samples.IsHole), Cells(samples.IsRising) },
+                samples = zone.IsMesh ? null : new[] { Numpy.Of(samples.Steps, -1, samples.Cells.X + 1),
+                    Cells(samples.IsHole), Cells(samples.IsRising) },
                 nodes = zone.IsMesh ? null : file.ReadNodes(),
                 collider = zone.WarpedCollider.Kind == ColliderKind.Mesh ? Dump(file.ReadCollider()) : null,
-                probes = probes == null ? null : new { probes.Counts, probes.FirstStoreys, Floors = Numpy.Of(probes.Floors), Ceilings = Numpy.Of(probes.Ceilings), Light = Numpy.Of(probes.Light, -1, 3, 6, 3) },
+                probes = probes == null ? null : new { probes.Counts, probes.FirstStoreys, Floors = Numpy.Of(probes.Floors),
+                    Ceilings = Numpy.Of(probes.Ceilings), Light = Numpy.Of(probes.Light, -1, 3, 6, 3) },
             };
         }
 
@@ -173,7 +194,8 @@ namespace CurvedWorld.Harness
             return new
             {
                 file.Props, file.Chunks, Markers = file.ReadMarkers(),
-                Meshes = file.Props.SelectMany(prop => prop.Lods.Concat(prop.Colliders.Select(collider => collider.Mesh))).Distinct().ToDictionary(n => n, n => Dump(file.ReadMesh(n))),
+                Meshes = file.Props.SelectMany(prop => prop.Lods.Concat(prop.Colliders.Select(collider =>
+                    collider.Mesh))).Distinct().ToDictionary(n => n, n => Dump(file.ReadMesh(n))),
                 Instances = file.Chunks.Select(file.ReadInstances).ToList(),
                 Rects = file.Chunks.Select(chunk => atlas?.ReadRects(chunk)).ToList(),
             };
@@ -182,8 +204,10 @@ namespace CurvedWorld.Harness
         static object Pvs(PvsFile file, ZoneRecord zone) => new
         {
             head = file,
-            cells = Enumerable.Range(0, file.SectionOf(default, file.Storeys)).Select(file.ReadCells).Select(bytes => bytes == null ? null : Numpy.Of(bytes)).ToList(),
-            floors = zone.Chunks.Select(chunk => file.ReadFloor(chunk.Index)).Select(floors => floors == null ? null : Numpy.Of(floors)).ToList(),
+            cells = Enumerable.Range(0, file.SectionOf(default, file.Storeys)).Select(file.ReadCells).Select(bytes =>
+                bytes == null ? null : Numpy.Of(bytes)).ToList(),
+            floors = zone.Chunks.Select(chunk =>
+                file.ReadFloor(chunk.Index)).Select(floors => floors == null ? null : Numpy.Of(floors)).ToList(),
         };
 
         static object Dump(MeshData mesh)
@@ -192,7 +216,8 @@ namespace CurvedWorld.Harness
                 return new
                 {
                     Vertices = Numpy.Of(mesh.Vertices[..(mesh.VertexCount * mesh.Stride)], -1, mesh.Stride),
-                    Indices = mesh.HasWideIndices ? Numpy.Of(mesh.WideIndices[..mesh.IndexCount], -1, 3) : Numpy.Of(mesh.ShortIndices[..mesh.IndexCount], -1, 3),
+                    Indices = mesh.HasWideIndices ? Numpy.Of(mesh.WideIndices[..mesh.IndexCount], -1, 3)
+                        : Numpy.Of(mesh.ShortIndices[..mesh.IndexCount], -1, 3),
                     mesh.Attributes, mesh.Parts, mesh.SurfaceIndexCount, mesh.Error, mesh.Bounds,
                 };
         }
@@ -201,7 +226,8 @@ namespace CurvedWorld.Harness
         {
             using (image)
                 return Enumerable.Range(0, image.MipCount).Select(level =>
-                    Numpy.Of(image.Pixels[image.OffsetOf(level)..image.OffsetOf(level + 1)], -1, image.SizeOf(level).X, image.Channels)).ToList();
+                    Numpy.Of(image.Pixels[image.OffsetOf(level)..image.OffsetOf(level + 1)], -1, image.SizeOf(level).X,
+                        image.Channels)).ToList();
         }
     }
 }

@@ -8,6 +8,9 @@ namespace CurvedWorld
     /// </summary>
     public static class Axes
     {
+        /// <summary>Where a file's x, y and z are among Unity's three.</summary>
+        public const int X = 0, Y = 2, Z = 1;
+
         /// <summary>A point or a direction of a file, in Unity's axes.</summary>
         public static Vector3 ToUnity(double x, double y, double z) => new Vector3((float)x, (float)z, (float)y);
 
@@ -18,7 +21,7 @@ namespace CurvedWorld
         public static Vector3 ToBlender(Vector3 unity) => ToUnity(unity);
 
         /// <summary>Where a file's axis, from 0 to 2, is among Unity's; and the other way round.</summary>
-        public static int ToUnity(int axis) => (3 - axis) % 3;
+        public static int ToUnity(int axis) => axis == 0 ? X : axis == 1 ? Y : Z;
 
         /// <summary>
         /// The matrix of a file's three rows, for <c>Vector3.Transform</c>. It takes Unity's axes to Unity's,

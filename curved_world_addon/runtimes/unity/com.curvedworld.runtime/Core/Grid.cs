@@ -48,9 +48,8 @@ namespace CurvedWorld
         public bool Contains(Int2 index) => new Window(default, ChunkCounts).Contains(index);
 
         /// <summary>The logic point at a grid position and a height in metres.</summary>
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public Vector3 ToLogic(double column, double height, double row) =>
-            Axes.ToUnity(originX + column * eastX + row * northX, originY + column * eastY + row * northY, height);
+            Axes.ToUnity(LogicX(column, row), LogicY(column, row), height);
 
         /// <summary>The logic offset of so many columns and rows.</summary>
         public Vector3 Offset(double columns, double rows) =>
@@ -78,7 +77,9 @@ namespace CurvedWorld
             return Laps(column / Cells.X, row / Cells.Y);
         }
 
-        /// <summary>How many times round each loop <paramref name="to"/> is from its copy nearest <paramref name="from"/>.</summary>
+        /// <summary>
+        /// How many times round each loop <paramref name="to"/> is from its copy nearest <paramref name="from"/>.
+        /// </summary>
         public Int2 LapsBetween(Vector3 from, Vector3 to)
         {
             Vector2 laps = (ToCells(to) - ToCells(from)) / Cells;
@@ -97,7 +98,9 @@ namespace CurvedWorld
         /// <summary>The index of the chunk under a logic point. Past the last chunk it is one that no chunk has.</summary>
         public Int2 IndexAt(Vector3 logic) => IndexOf(Int2.Floor(ToSlots(logic)));
 
-        /// <summary>The place in chunks, whose floor is the slot. On a loop, a chunk that is cut short counts as a whole one.</summary>
+        /// <summary>
+        /// The place in chunks, whose floor is the slot. On a loop, a chunk that is cut short counts as a whole one.
+        /// </summary>
         public Vector2 ToSlots(Vector3 logic)
         {
             var (column, row) = ExactCells(logic);
@@ -138,6 +141,13 @@ namespace CurvedWorld
             var parts = new Vector2((8 * extent.X - 1) / ChunkCells + 1, (8 * extent.Y - 1) / ChunkCells + 1);
             return (parts / (parts + Vector2.One) / extent, new Vector2(0.5f) / (parts + Vector2.One));
         }
+
+        // In the files' axes.
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        internal double LogicX(double column, double row) => originX + column * eastX + row * northX;
+
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        internal double LogicY(double column, double row) => originY + column * eastY + row * northY;
 
         Int2 Laps(double x, double y) => new Int2(WrapsX ? (int)Math.Floor(x) : 0, WrapsY ? (int)Math.Floor(y) : 0);
 

@@ -117,7 +117,8 @@ namespace CurvedWorld
         /// <summary>Radians across its disc.</summary>
         public readonly float Angle;
 
-        internal SunRecord(Json sun) => (Direction, Irradiance, Angle) = (sun["direction"].Point, sun["irradiance"].Triple, sun["angle"].Length);
+        internal SunRecord(Json sun) =>
+            (Direction, Irradiance, Angle) = (sun["direction"].Point, sun["irradiance"].Triple, sun["angle"].Length);
     }
 
     /// <summary>The lightmaps of static props.</summary>
@@ -144,7 +145,8 @@ namespace CurvedWorld
         /// <summary>By name, as a chunk's light tiles.</summary>
         public readonly IReadOnlyDictionary<string, FileRecord> Textures;
 
-        internal AtlasPage(Json page) => (Size, Textures) = (page["size"].Counts(1, ushort.MaxValue), ChunkRecord.Images(page["textures"]));
+        internal AtlasPage(Json page) =>
+            (Size, Textures) = (page["size"].Counts(1, ushort.MaxValue), ChunkRecord.Images(page["textures"]));
     }
 
     /// <summary>A zone's light probes.</summary>

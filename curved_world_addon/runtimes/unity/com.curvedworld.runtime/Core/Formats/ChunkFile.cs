@@ -27,7 +27,8 @@ namespace CurvedWorld
         /// </summary>
         public MeshData ReadLod(int level) => zone.IsMesh
             ? StoredMesh.Read(file, level, ReadAtlasSize(), weights?.Value)
-            : LatticeMesh.Read(file, level, zone.Grid, index * zone.Grid.ChunkCells, LatticeMesh.ChunkLayout, zone.Grid.TileMapping(index));
+            : LatticeMesh.Read(file, level, zone.Grid, index * zone.Grid.ChunkCells, LatticeMesh.ChunkLayout,
+                zone.Grid.TileMapping(index));
 
         /// <summary>The warped collider's positions and triangles, where its kind is a mesh.</summary>
         public MeshData ReadCollider() => LatticeMesh.ReadCollider(file);
@@ -84,10 +85,13 @@ namespace CurvedWorld
             return table;
         }
 
-        byte[] ReadBits(string tag, Int2 cells) => file.Has(tag) ? file.ReadArray<byte>(tag, 0, (cells.X * cells.Y + 7) / 8) : null;
+        byte[] ReadBits(string tag, Int2 cells) =>
+            file.Has(tag) ? file.ReadArray<byte>(tag, 0, (cells.X * cells.Y + 7) / 8) : null;
     }
 
-    /// <summary>The surface that a chunk's heights, holes and diagonals make. A place is in cells from its south-west corner.</summary>
+    /// <summary>
+    /// The surface that a chunk's heights, holes and diagonals make. A place is in cells from its south-west corner.
+    /// </summary>
     public sealed class Samples
     {
         public readonly Int2 Index, Cells;
@@ -107,7 +111,8 @@ namespace CurvedWorld
         public bool IsRising(int column, int row) => ((column + row & 1) == 0) != Bit(Flips, column, row);
 
         /// <summary>The cell of a place. The north and east edges belong to the last ones.</summary>
-        public Int2 CellOf(Vector2 place) => new Int2(Math.Clamp((int)place.X, 0, Cells.X - 1), Math.Clamp((int)place.Y, 0, Cells.Y - 1));
+        public Int2 CellOf(Vector2 place) =>
+            new Int2(Math.Clamp((int)place.X, 0, Cells.X - 1), Math.Clamp((int)place.Y, 0, Cells.Y - 1));
 
         /// <summary>The logic height, or NaN in a hole.</summary>
         public float HeightAt(Vector2 place)
@@ -128,7 +133,10 @@ namespace CurvedWorld
         }
     }
 
-    /// <summary>A chunk's nodes of 16 cells and more: the whole, then its quarters row by row, with level l starting at (4^l − 1) / 3.</summary>
+    /// <summary>
+    /// A chunk's nodes of 16 cells and more: the whole, then its quarters row by row, with level l starting at (4^l − 1) /
+    /// 3.
+    /// </summary>
     public sealed class NodeTable
     {
         /// <summary>Each node's least and greatest height, in steps.</summary>

@@ -7,7 +7,9 @@ using static System.Buffers.Binary.BinaryPrimitives;
 
 namespace CurvedWorld
 {
-    /// <summary>The frame round every binary file: a checked table of gzip sections. Any number of threads may read one.</summary>
+    /// <summary>
+    /// The frame round every binary file: a checked table of gzip sections. Any number of threads may read one.
+    /// </summary>
     public sealed class Container
     {
         const int HeaderSize = 20, EntrySize = 28, MostSections = 1 << 22;
@@ -156,7 +158,8 @@ namespace CurvedWorld
         }
 
         Entry Find(string tag, int number) =>
-            entries.TryGetValue(Key(Code(tag), number), out Entry entry) ? entry : throw Damaged($"it has no section {tag} {number}");
+            entries.TryGetValue(Key(Code(tag), number), out Entry entry)
+                ? entry : throw Damaged($"it has no section {tag} {number}");
 
         static uint Code(string tag) => (uint)(tag[0] | tag[1] << 8 | tag[2] << 16 | tag[3] << 24);
 

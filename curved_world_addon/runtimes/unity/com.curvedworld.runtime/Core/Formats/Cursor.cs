@@ -20,7 +20,9 @@ namespace CurvedWorld
         public void Dispose() => ArrayPool<T>.Shared.Return(Array);
     }
 
-    /// <summary>Reads an inflated section from front to back. Every platform of Unity's is little-endian, as the files are.</summary>
+    /// <summary>
+    /// Reads an inflated section from front to back. Every platform of Unity's is little-endian, as the files are.
+    /// </summary>
     sealed class Cursor : IDisposable
     {
         readonly Container file;
@@ -75,30 +77,37 @@ namespace CurvedWorld
             return box.IsSound ? box : throw Damaged("a box is inside out or not finite");
         }
 
-        /// <summary>Fills <paramref name="values"/> from a stream of planes of zigzagged bytes.</summary>
-        public void Stream(Span<int> values)
+        public void Stream(int[] values) => Stream(values, 0, values.Length);
+
+        /// <summary>Fills part of an array from a stream of planes of zigzagged bytes.</summary>
+        public void Stream(int[] values, int start, int count)
         {
-            int width = Take(1)[0], count = values.Length;
+            int width = Take(1)[0];
             if (width < 1 || width > 4)
                 throw Damaged($"a stream is {width} bytes wide");
-            (byte[] planes, int at) = (bytes.Array, offset);
+            (byte[] planes, int at, int end) = (bytes.Array, offset, start + count);
             Take((long)width * count);
-            for (int i = Vector.IsHardwareAccelerated ? JoinVectors(at, width, values) : 0; i < count; i++)
-            {
-                int zigzag = planes[at + i];
-                if (width > 1)
-                    zigzag |= planes[at + count + i] << 8;
-                if (width > 2)
-                    zigzag |= planes[at + 2 * count + i] << 16 | (width > 3 ? planes[at + 3 * count + i] << 24 : 0);
-                values[i] = (int)((uint)zigzag >> 1) ^ -(zigzag & 1);
-            }
+            int done = Vector.IsHardwareAccelerated && width <= 2 ? JoinVectors(at, width, values.AsSpan(start, count)) : 0;
+            if (width == 1)
+                for (int i = start + done, from = at + done; i < end; i++, from++)
+                    values[i] = Unzigzag(planes[from]);
+            else if (width == 2)
+                for (int i = start + done, from = at + done; i < end; i++, from++)
+                    values[i] = Unzigzag(planes[from] | planes[from + count] << 8);
+            else
+                for (int i = start; i < end; i++, at++)
+                    values[i] = Unzigzag(planes[at] | planes[at + count] << 8 | planes[at + 2 * count] << 16
+                        | (width == 4 ? planes[at + 3 * count] << 24 : 0));
         }
 
-        /// <summary>Decodes the whole vectors of a stream one or two bytes wide, as nearly all are. Gives how many values that was.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        static int Unzigzag(int zigzag) => (int)((uint)zigzag >> 1) ^ -(zigzag & 1);
+
+        /// <summary>
+        /// Decodes the whole vectors of a stream one or two bytes wide, as nearly all are. Gives how many values that was.
+        /// </summary>
         int JoinVectors(int start, int width, Span<int> values)
         {
-            if (width > 2)
-                return 0;
             int lanes = Vector<byte>.Count, blocks = values.Length / lanes;
             Span<Vector<int>> into = MemoryMarshal.Cast<int, Vector<int>>(values);
             for (int block = 0; block < blocks; block++)
@@ -107,7 +116,8 @@ namespace CurvedWorld
                 Vector.Widen(new Vector<byte>(bytes.Array, at), out Vector<ushort> first, out Vector<ushort> second);
                 if (width == 2)
                 {
-                    Vector.Widen(new Vector<byte>(bytes.Array, at + values.Length), out Vector<ushort> firstHigh, out Vector<ushort> secondHigh);
+                    Vector.Widen(new Vector<byte>(bytes.Array, at + values.Length), out Vector<ushort> firstHigh,
+                        out Vector<ushort> secondHigh);
                     first += firstHigh * new Vector<ushort>(256);
                     second += secondHigh * new Vector<ushort>(256);
                 }

@@ -13,7 +13,8 @@ namespace CurvedWorld
         public readonly Box WarpedBounds;
 
         internal FarNode(Cursor entry) =>
-            (Depth, Index, Triangles, WarpedBounds) = (entry.Count(), new Int2(entry.Count(), entry.Count()), entry.Count(), entry.Box());
+            (Depth, Index, Triangles, WarpedBounds) =
+                (entry.Count(), new Int2(entry.Count(), entry.Count()), entry.Count(), entry.Box());
     }
 
     /// <summary>The .far file of a zone that has one. Meshes are read when asked for, by any number of threads.</summary>
@@ -34,7 +35,8 @@ namespace CurvedWorld
             (file, grid) = (Container.Open(source, zone.Far.File, "CWFF"), zone.Grid);
             while (1 << RootDepth < Math.Max(grid.ChunkCounts.X, grid.ChunkCounts.Y))
                 RootDepth++;
-            using Cursor cursor = file.Cursor("LIST", 0, (long)EntrySize * grid.ChunkCounts.X * grid.ChunkCounts.Y * (RootDepth + 1));
+            using Cursor cursor =
+                file.Cursor("LIST", 0, (long)EntrySize * grid.ChunkCounts.X * grid.ChunkCounts.Y * (RootDepth + 1));
             Nodes = new FarNode[cursor.Remaining / EntrySize];
             for (int number = 0; number < Nodes.Length; number++)
             {
@@ -46,13 +48,15 @@ namespace CurvedWorld
         }
 
         /// <summary>A node's place in <see cref="Nodes"/>, or −1 where there is no ground. It allocates nothing.</summary>
-        public int Find(int depth, Int2 index) => IsOnMap(depth, index) && numbers.TryGetValue(Key(depth, index), out int number) ? number : -1;
+        public int Find(int depth, Int2 index) =>
+            IsOnMap(depth, index) && numbers.TryGetValue(Key(depth, index), out int number) ? number : -1;
 
         /// <summary>A node's mesh in logic space, with "map_uv", which addresses the far map.</summary>
         public MeshData ReadMesh(int number)
         {
             Int2 corner = Nodes[number].Index * (grid.ChunkCells << Nodes[number].Depth);
-            return LatticeMesh.Read(file, number, grid, corner, LatticeMesh.FarLayout, (Vector2.One / grid.Cells, (Vector2)corner / grid.Cells));
+            return LatticeMesh.Read(file, number, grid, corner, LatticeMesh.FarLayout,
+                (Vector2.One / grid.Cells, (Vector2)corner / grid.Cells));
         }
 
         bool IsOnMap(int depth, Int2 index) =>

@@ -62,7 +62,8 @@ namespace CurvedWorld
         }
 
         internal static string Inside(string path) =>
-            IsInside(path) ? path : throw new WorldFormatException($"The path \"{path}\" is not inside the export. Build the world again.");
+            IsInside(path) ? path
+                : throw new WorldFormatException($"The path \"{path}\" is not inside the export. Build the world again.");
 
         internal static bool IsInside(string path)
         {
@@ -113,7 +114,8 @@ namespace CurvedWorld
             {
                 try
                 {
-                    using var stream = new FileStream(path, FileMode.Open, FileAccess.Read, FileShare.ReadWrite | FileShare.Delete, 1);
+                    using var stream =
+                        new FileStream(path, FileMode.Open, FileAccess.Read, FileShare.ReadWrite | FileShare.Delete, 1);
                     stream.Position = offset;
                     for (int count; !into.IsEmpty; into = into.Slice(count))
                         if ((count = stream.Read(into)) == 0)
@@ -127,7 +129,9 @@ namespace CurvedWorld
         }
     }
 
-    /// <summary>An export whose files come only whole, as from Android's StreamingAssets. A reader keeps its file's bytes.</summary>
+    /// <summary>
+    /// An export whose files come only whole, as from Android's StreamingAssets. A reader keeps its file's bytes.
+    /// </summary>
     public sealed class WholeFileSource : IFileSource
     {
         readonly string root;

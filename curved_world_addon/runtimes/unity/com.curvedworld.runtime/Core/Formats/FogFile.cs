@@ -1,6 +1,8 @@
 namespace CurvedWorld
 {
-    /// <summary>A zone's fog masks. Each has a value for each cell, row by row from the south-west, as a Unity texture does.</summary>
+    /// <summary>
+    /// A zone's fog masks. Each has a value for each cell, row by row from the south-west, as a Unity texture does.
+    /// </summary>
     public sealed class FogFile
     {
         /// <summary>At the start: hidden 0, explored 1 or visible 2; and the alpha of those states.</summary>

@@ -3,7 +3,9 @@ using System.Buffers;
 
 namespace CurvedWorld
 {
-    /// <summary>Whether an image gets mipmaps, and whether its colours are averaged as they are or as sRGB. Alpha is always data.</summary>
+    /// <summary>
+    /// Whether an image gets mipmaps, and whether its colours are averaged as they are or as sRGB. Alpha is always data.
+    /// </summary>
     public enum Mipmaps { None, Linear, Srgb }
 
     /// <summary>
@@ -23,7 +25,8 @@ namespace CurvedWorld
 
         static ImageData()
         {
-            static double Linear(double code) => LinearSteps * (code < 0.04045 ? code / 12.92 : Math.Pow((code + 0.055) / 1.055, 2.4));
+            static double Linear(double code) =>
+                LinearSteps * (code < 0.04045 ? code / 12.92 : Math.Pow((code + 0.055) / 1.055, 2.4));
             for (int code = 0, light = 0; code < 256; code++)
             {
                 ToLinear[code] = (ushort)Math.Round(Linear(code / 255.0));
@@ -47,7 +50,8 @@ namespace CurvedWorld
         public Int2 SizeOf(int level) => new Int2(Math.Max(Width >> level, 1), Math.Max(Height >> level, 1));
 
         /// <summary>Where a level starts in <see cref="Pixels"/>.</summary>
-        public int OffsetOf(int level) => level == 0 ? 0 : OffsetOf(level - 1) + SizeOf(level - 1).X * SizeOf(level - 1).Y * Channels;
+        public int OffsetOf(int level) =>
+            level == 0 ? 0 : OffsetOf(level - 1) + SizeOf(level - 1).X * SizeOf(level - 1).Y * Channels;
 
         public void Dispose()
         {
@@ -56,7 +60,9 @@ namespace CurvedWorld
             Pixels = null;
         }
 
-        /// <summary>Makes each texel the mean of the area that it covers a level up, so an odd size drops no row and shifts nothing.</summary>
+        /// <summary>
+        /// Makes each texel the mean of the area that it covers a level up, so an odd size drops no row and shifts nothing.
+        /// </summary>
         internal void FillMipmaps(bool isSrgb)
         {
             for (int level = 1; level < MipCount; level++)

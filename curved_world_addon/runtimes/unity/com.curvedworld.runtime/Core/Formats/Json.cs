@@ -9,7 +9,10 @@ namespace CurvedWorld
 {
     public enum JsonKind { Null, Flag, Number, Text, List, Record }
 
-    /// <summary>An immutable JSON value. Asking for what it is not throws <see cref="WorldFormatException"/>, naming the file and the key.</summary>
+    /// <summary>
+    /// An immutable JSON value. Asking for what it is not throws <see cref="WorldFormatException"/>, naming the file and
+    /// the key.
+    /// </summary>
     public sealed class Json
     {
         /// <summary>The longest document.</summary>
@@ -20,7 +23,8 @@ namespace CurvedWorld
         readonly object value;
         readonly string file, key;
 
-        internal Json(JsonKind kind, object value, string file, string key) => (Kind, this.value, this.file, this.key) = (kind, value, file, key);
+        internal Json(JsonKind kind, object value, string file, string key) =>
+            (Kind, this.value, this.file, this.key) = (kind, value, file, key);
 
         /// <summary>Reads strict UTF-8 JSON. <paramref name="file"/> is for messages.</summary>
         public static Json Parse(byte[] utf8, string file) => new JsonParser(utf8, file).Document();
@@ -33,7 +37,8 @@ namespace CurvedWorld
 
         /// <summary>Always finite.</summary>
         public double Number =>
-            double.TryParse((string)As(JsonKind.Number, "a number"), NumberStyles.Float, CultureInfo.InvariantCulture, out double number)
+            double.TryParse((string)As(JsonKind.Number, "a number"), NumberStyles.Float, CultureInfo.InvariantCulture,
+                out double number)
             && double.IsFinite(number) ? number : throw Not("a finite number");
 
         /// <summary>Always finite.</summary>
@@ -41,7 +46,8 @@ namespace CurvedWorld
 
         public int Int => Within(int.MinValue, int.MaxValue);
 
-        public Json this[string name] => Members.TryGetValue(name, out Json member) ? member : throw Damaged($"\"{name}\" is missing from \"{key}\"");
+        public Json this[string name] =>
+            Members.TryGetValue(name, out Json member) ? member : throw Damaged($"\"{name}\" is missing from \"{key}\"");
 
         public Json this[int index] => index < Items.Count ? Items[index] : throw Not($"a list of over {index}");
 
@@ -59,7 +65,8 @@ namespace CurvedWorld
         /// <summary>As null, bool, long, double, string, List&lt;object&gt; or Dictionary&lt;string, object&gt;.</summary>
         public object ToPlain() => Kind switch
         {
-            JsonKind.Number => long.TryParse((string)value, NumberStyles.AllowLeadingSign, CultureInfo.InvariantCulture, out long whole) ? whole : (object)Number,
+            JsonKind.Number => long.TryParse((string)value, NumberStyles.AllowLeadingSign, CultureInfo.InvariantCulture,
+                out long whole) ? whole : (object)Number,
             JsonKind.List => Items.Select(item => item.ToPlain()).ToList(),
             JsonKind.Record => Members.ToDictionary(member => member.Key, member => member.Value.ToPlain()),
             _ => value,
@@ -94,7 +101,8 @@ namespace CurvedWorld
 
         internal Int2 Counts(int least, int most) => new Int2(Sized(2)[0].Within(least, most), this[1].Within(least, most));
 
-        internal Int2 IndexIn(Grid grid) => new Int2(Sized(2)[0].Within(0, grid.ChunkCounts.X - 1), this[1].Within(0, grid.ChunkCounts.Y - 1));
+        internal Int2 IndexIn(Grid grid) =>
+            new Int2(Sized(2)[0].Within(0, grid.ChunkCounts.X - 1), this[1].Within(0, grid.ChunkCounts.Y - 1));
 
         internal Json Sized(int count) => Items.Count == count ? this : throw Not($"a list of {count}");
 
@@ -102,7 +110,8 @@ namespace CurvedWorld
 
         /// <summary>The member of an enumeration that has this name, in any case.</summary>
         internal T Choice<T>() where T : struct, Enum =>
-            Text.All(char.IsLetter) && Enum.TryParse(Text, true, out T choice) ? choice : throw Damaged($"the {key} \"{Text}\" is unknown");
+            Text.All(char.IsLetter) && Enum.TryParse(Text, true, out T choice)
+                ? choice : throw Damaged($"the {key} \"{Text}\" is unknown");
 
         internal WorldFormatException Not(string expected) => Damaged($"\"{key}\" is not {expected}");
 
@@ -111,7 +120,8 @@ namespace CurvedWorld
         long Whole(long least, long most)
         {
             double number = Number;
-            return number >= least && number <= most && number == Math.Floor(number) ? (long)number : throw Not($"a whole number from {least} to {most}");
+            return number >= least && number <= most && number == Math.Floor(number)
+                ? (long)number : throw Not($"a whole number from {least} to {most}");
         }
 
         StringBuilder Spell(StringBuilder text)

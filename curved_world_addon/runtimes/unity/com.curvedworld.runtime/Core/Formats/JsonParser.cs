@@ -173,6 +173,7 @@ namespace CurvedWorld
         }
 
         WorldFormatException Expected(string what) =>
-            WorldFormatException.Damaged(file, at < text.Length ? $"its JSON needs {what} at character {at + 1}" : "its JSON is cut short");
+            WorldFormatException.Damaged(file, at < text.Length
+                ? $"its JSON needs {what} at character {at + 1}" : "its JSON is cut short");
     }
 }

@@ -1,27 +1,26 @@
 using System;
 using System.Numerics;
-using System.Runtime.InteropServices;
 
 namespace CurvedWorld
 {
-    /// <summary>Decodes a heightfield's meshes: the sections MESH and COLL.</summary>
+    /// <summary>
+    /// Decodes a heightfield's meshes: the sections MESH and COLL. Its loops use plain arrays and numbers, which Mono runs
+    /// fastest.
+    /// </summary>
     static class LatticeMesh
     {
-        const int SubdivisionBits = 14, NormalScale = 511;
+        const int SubdivisionBits = 14, NormalScale = 511, Stride = 8;
         const double ColliderUnit = 1e-3;
 
-        public static readonly MeshAttribute[] ChunkLayout = MeshData.Layout(("tile_uv", 2)), FarLayout = MeshData.Layout(("map_uv", 2));
+        public static readonly MeshAttribute[] ChunkLayout =
+            MeshData.Layout(("tile_uv", 2)), FarLayout = MeshData.Layout(("map_uv", 2));
         static readonly MeshAttribute[] ColliderLayout = { new MeshAttribute("position", 0, 3) };
 
-        [StructLayout(LayoutKind.Sequential)]
-        struct Vertex
-        {
-            public Vector3 Position, Normal;
-            public Vector2 Uv;
-        }
-
-        /// <summary>The mesh whose south-west corner is at a grid position. Its uv is its place from there, in cells, mapped.</summary>
-        public static MeshData Read(Container file, int number, Grid grid, Int2 corner, MeshAttribute[] layout, (Vector2 Scale, Vector2 Offset) uv)
+        /// <summary>
+        /// The mesh whose south-west corner is at a grid position. Its uv is its place from there, in cells, mapped.
+        /// </summary>
+        public static MeshData Read(Container file, int number, Grid grid, Int2 corner, MeshAttribute[] layout,
+            (Vector2 Scale, Vector2 Offset) uv)
         {
             using Cursor cursor = file.Cursor("MESH", number);
             int count = cursor.Count(), surface = cursor.Count(), skirts = cursor.Count(), shift = cursor.Count();
@@ -32,10 +31,9 @@ namespace CurvedWorld
             using (var streams = new Rented<int>(5 * count))
             {
                 for (int stream = 0; stream < 5; stream++)
-                    cursor.Stream(streams.Span.Slice(stream * count, count));
-                Span<Vertex> vertices = MemoryMarshal.Cast<float, Vertex>(mesh.Vertices.AsSpan(0, count * mesh.Stride));
-                Place(streams.Span, vertices, grid, corner, 1.0 / (1 << SubdivisionBits - shift), uv.Scale, uv.Offset);
-                Orient(streams.Span.Slice(3 * count), vertices);
+                    cursor.Stream(streams.Array, stream * count, count);
+                Place(streams.Array, mesh, grid, corner, 1.0 / (1 << SubdivisionBits - shift), uv.Scale, uv.Offset);
+                Orient(streams.Array, mesh);
             }
             ReadTriangles(cursor, mesh);
             return mesh;
@@ -52,33 +50,39 @@ namespace CurvedWorld
         }
 
         // Grid positions are exact in doubles, so neighbours give a shared vertex the same bits.
-        static void Place(Span<int> streams, Span<Vertex> vertices, Grid grid, Int2 corner, double unit, Vector2 scale, Vector2 offset)
+        static void Place(int[] streams, MeshData mesh, Grid grid, Int2 corner, double unit, Vector2 scale, Vector2 offset)
         {
-            int count = vertices.Length, column = 0, row = 0, height = 0;
-            Span<int> columns = streams.Slice(0, count), rows = streams.Slice(count, count), heights = streams.Slice(2 * count, count);
-            double west = corner.X, south = corner.Y, step = grid.HeightStep;
+            int count = mesh.VertexCount, column = 0, row = 0, height = 0;
+            float[] vertices = mesh.Vertices;
+            double west = corner.X, south = corner.Y;
             float uScale = (float)(scale.X * unit), vScale = (float)(scale.Y * unit), uOffset = offset.X, vOffset = offset.Y;
-            for (int i = 0; i < vertices.Length; i++)
+            for (int i = 0, at = 0; i < count; i++, at += Stride)
             {
-                column += columns[i];
-                row += rows[i];
-                height += heights[i];
-                ref Vertex vertex = ref vertices[i];
-                vertex.Position = grid.ToLogic(west + column * unit, height * step, south + row * unit);
-                vertex.Uv.X = column * uScale + uOffset;
-                vertex.Uv.Y = row * vScale + vOffset;
+                column += streams[i];
+                row += streams[count + i];
+                height += streams[2 * count + i];
+                double east = west + column * unit, north = south + row * unit;
+                vertices[at + Axes.X] = (float)grid.LogicX(east, north);
+                vertices[at + Axes.Y] = (float)grid.LogicY(east, north);
+                vertices[at + Axes.Z] = (float)(height * grid.HeightStep);
+                vertices[at + 6] = column * uScale + uOffset;
+                vertices[at + 7] = row * vScale + vOffset;
             }
         }
 
-        static void Orient(Span<int> streams, Span<Vertex> vertices)
+        static void Orient(int[] streams, MeshData mesh)
         {
-            int p = 0, q = 0;
-            Span<int> ps = streams.Slice(0, vertices.Length), qs = streams.Slice(vertices.Length, vertices.Length);
-            for (int i = 0; i < vertices.Length; i++)
+            int count = mesh.VertexCount, p = 0, q = 0;
+            float[] vertices = mesh.Vertices;
+            for (int i = 3 * count, at = 3; i < 4 * count; i++, at += Stride)
             {
-                float x = p += ps[i], y = q += qs[i], z = NormalScale - MathF.Abs(x) - MathF.Abs(y);
-                z = z < 0 ? 0 : z;
-                vertices[i].Normal = Axes.ToUnity(new Vector3(x, y, z)) * (1 / MathF.Sqrt(x * x + y * y + z * z));
+                p += streams[i];
+                q += streams[count + i];
+                int up = NormalScale - ((p ^ p >> 31) - (p >> 31)) - ((q ^ q >> 31) - (q >> 31)); // |p| and |q|, with no branch
+                double x = p, y = q, z = up < 0 ? 0 : up, scale = 1 / Math.Sqrt(x * x + y * y + z * z);
+                vertices[at + Axes.X] = (float)(x * scale);
+                vertices[at + Axes.Y] = (float)(y * scale);
+                vertices[at + Axes.Z] = (float)(z * scale);
             }
         }
 
@@ -86,17 +90,16 @@ namespace CurvedWorld
         {
             int count = mesh.IndexCount / 3, c = 0;
             using var streams = new Rented<int>(3 * count);
-            Span<int> toA = streams.Span.Slice(0, count), toB = streams.Span.Slice(count, count), toC = streams.Span.Slice(2 * count, count);
-            cursor.Stream(toA);
-            cursor.Stream(toB);
-            cursor.Stream(toC);
+            int[] values = streams.Array;
+            for (int stream = 0; stream < 3; stream++)
+                cursor.Stream(values, stream * count, count);
             cursor.Finish();
             uint limit = (uint)mesh.VertexCount;
             (int[] wide, ushort[] narrow) = (mesh.WideIndices, mesh.ShortIndices);
             for (int i = 0, at = 0; i < count; i++, at += 3)
             {
-                c += toC[i];
-                int a = c + toA[i], b = c + toB[i];
+                c += values[2 * count + i];
+                int a = c + values[i], b = c + values[count + i];
                 if ((uint)a >= limit || (uint)b >= limit || (uint)c >= limit)
                     throw cursor.Damaged("a mesh's triangles use vertices that it does not have");
                 if (wide != null)

@@ -4,7 +4,9 @@ using System.Runtime.InteropServices;
 
 namespace CurvedWorld
 {
-    /// <summary>An instance's texels in a page, from its bottom left. Columns and rows are 0 where one texel lights all of it.</summary>
+    /// <summary>
+    /// An instance's texels in a page, from its bottom left. Columns and rows are 0 where one texel lights all of it.
+    /// </summary>
     [StructLayout(LayoutKind.Sequential)]
     public readonly struct AtlasRect
     {
@@ -14,7 +16,9 @@ namespace CurvedWorld
         public readonly ushort Page, Column, Row, Columns, Rows;
     }
 
-    /// <summary>Where static props are in their lightmaps, for a zone that has an atlas. Any number of threads may read it.</summary>
+    /// <summary>
+    /// Where static props are in their lightmaps, for a zone that has an atlas. Any number of threads may read it.
+    /// </summary>
     public sealed class AtlasFile
     {
         readonly Container file;
@@ -91,7 +95,8 @@ namespace CurvedWorld
             for (int i = 0; i < Probes * Faces; i++)
             {
                 int face = 2 * Axes.ToUnity(i % Faces / 2) + i % 2;
-                Light[(storey * Probes + i / Faces) * Faces + face] = new Vector3(Widen(halves[3 * i]), Widen(halves[3 * i + 1]), Widen(halves[3 * i + 2]));
+                Light[(storey * Probes + i / Faces) * Faces + face] =
+                    new Vector3(Widen(halves[3 * i]), Widen(halves[3 * i + 1]), Widen(halves[3 * i + 2]));
             }
         }
 

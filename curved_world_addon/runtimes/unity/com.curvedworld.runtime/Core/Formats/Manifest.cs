@@ -102,10 +102,12 @@ namespace CurvedWorld
 
         static Grid ReadGrid(Json zone)
         {
-            Json grid = zone["grid"], spacing = grid["spacing"].Sized(2), origin = grid["origin"].Sized(2), wraps = zone["wraps"].Sized(2);
+            Json grid = zone["grid"], spacing =
+                grid["spacing"].Sized(2), origin = grid["origin"].Sized(2), wraps = zone["wraps"].Sized(2);
             int side = zone["chunk_cells"].PowerOfTwo(LargestChunk);
             return new Grid(grid["cells"].Counts(1, MostCells), side, (spacing[0].Positive, spacing[1].Positive),
-                (origin[0].Number, origin[1].Number), grid["heading"].Number, wraps[0].Flag, wraps[1].Flag, zone["height_step"].Positive);
+                (origin[0].Number, origin[1].Number), grid["heading"].Number, wraps[0].Flag, wraps[1].Flag,
+                    zone["height_step"].Positive);
         }
     }
 
@@ -125,7 +127,8 @@ namespace CurvedWorld
     {
         public readonly float DrawDistance, TightestRadius;
 
-        internal FollowingRecord(Json record) => (DrawDistance, TightestRadius) = (record["draw_distance"].Length, record["tightest_radius"].Float);
+        internal FollowingRecord(Json record) =>
+            (DrawDistance, TightestRadius) = (record["draw_distance"].Length, record["tightest_radius"].Float);
     }
 
     /// <summary>A LOD's bound on its error, and the distance from which it may be drawn, in warped metres.</summary>
@@ -158,13 +161,15 @@ namespace CurvedWorld
             (LogicBounds, WarpedBounds) = (chunk["logic_bounds"].Box, chunk["warped_bounds"].Box);
             Triangles = chunk["triangles"].ToArray(count => count.Within(0, int.MaxValue));
             (Textures, Masks) = (Images(chunk.Optional("textures")), Images(chunk.Optional("masks")));
-            Layers = chunk.Optional("layers")?.ToArray(layer => layer.Within(0, (zone.Paint?.Layers.Length ?? 0) - 1)) ?? Array.Empty<int>();
+            Layers = chunk.Optional("layers")?.ToArray(layer =>
+                layer.Within(0, (zone.Paint?.Layers.Length ?? 0) - 1)) ?? Array.Empty<int>();
             if (Layers.Length > 4 || Triangles.Length != 0 && Triangles.Length != zone.Lods.Length)
                 throw chunk.Damaged("a chunk has over four layers, or other LODs than its zone");
         }
 
         internal static Dictionary<string, FileRecord> Images(Json named) =>
-            named?.Members.ToDictionary(image => image.Key, image => new FileRecord(image.Value, false)) ?? new Dictionary<string, FileRecord>();
+            named?.Members.ToDictionary(image =>
+                image.Key, image => new FileRecord(image.Value, false)) ?? new Dictionary<string, FileRecord>();
     }
 
     public enum ColliderKind { None, Heights, Mesh, Sphere, Capsules }
@@ -203,7 +208,8 @@ namespace CurvedWorld
         public readonly int MostTriangles;
 
         internal FarRecord(Json far) =>
-            (File, Window, MostTriangles) = (new FileRecord(far), far["window"].Counts(1, 1 << 16), far["most_triangles"].Within(0, int.MaxValue));
+            (File, Window, MostTriangles) =
+                (new FileRecord(far), far["window"].Counts(1, 1 << 16), far["most_triangles"].Within(0, int.MaxValue));
     }
 
     /// <summary>The props' files.</summary>

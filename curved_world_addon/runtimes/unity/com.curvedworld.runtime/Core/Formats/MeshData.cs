@@ -70,7 +70,8 @@ namespace CurvedWorld
 
         public int Index(int number) => HasWideIndices ? WideIndices[number] : ShortIndices[number];
 
-        public Vector3 Position(int vertex) => new Vector3(Vertices[vertex * Stride], Vertices[vertex * Stride + 1], Vertices[vertex * Stride + 2]);
+        public Vector3 Position(int vertex) =>
+            new Vector3(Vertices[vertex * Stride], Vertices[vertex * Stride + 1], Vertices[vertex * Stride + 2]);
 
         public bool Has(string name) => Find(name).Width > 0;
 
@@ -102,7 +103,8 @@ namespace CurvedWorld
                 float fill = number < 2 ? 0 : wanted[number - 2].fill;
                 for (int vertex = 0; vertex < VertexCount; vertex++)
                     for (int part = 0; part < target.Width; part++)
-                        into[vertex * copy.Stride + target.Offset + part] = part < source.Width ? from[vertex * Stride + source.Offset + part] : fill;
+                        into[vertex * copy.Stride + target.Offset + part] = part < source.Width
+                            ? from[vertex * Stride + source.Offset + part] : fill;
             }
             return copy;
         }
@@ -133,7 +135,8 @@ namespace CurvedWorld
         internal static MeshData For(Cursor cursor, int vertices, long triangles, int streams, MeshAttribute[] attributes)
         {
             MeshAttribute last = attributes[attributes.Length - 1];
-            if (vertices == 0 || triangles == 0 || Math.Max((long)vertices * (last.Offset + last.Width), 3 * triangles) > MostValues)
+            if (vertices == 0 || triangles == 0
+                || Math.Max((long)vertices * (last.Offset + last.Width), 3 * triangles) > MostValues)
                 throw cursor.Damaged($"a mesh is empty, or has over {MostValues} values");
             cursor.Expect((long)streams * vertices + 3 * triangles);
             return new MeshData(vertices, 3 * (int)triangles, attributes);

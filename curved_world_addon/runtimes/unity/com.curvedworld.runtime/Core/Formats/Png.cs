@@ -32,7 +32,8 @@ namespace CurvedWorld
         {
             if (!CanDecode(file))
                 throw WorldFormatException.Damaged(name, "it is not an 8-bit grey, RGB or RGBA PNG image");
-            int width = ReadInt32BigEndian(file.AsSpan(16)), height = ReadInt32BigEndian(file.AsSpan(20)), channels = ChannelsOf(file[25]);
+            int width = ReadInt32BigEndian(file.AsSpan(16)), height =
+                ReadInt32BigEndian(file.AsSpan(20)), channels = ChannelsOf(file[25]);
             if (Math.Min(width, height) < 1 || Math.Max(width, height) > LargestSide)
                 throw WorldFormatException.Damaged(name, $"it is not from 1 to {LargestSide} pixels a side");
             using var packed = new Rented<byte>(file.Length);
@@ -108,7 +109,8 @@ namespace CurvedWorld
 
         static int Paeth(int left, int above, int corner)
         {
-            int toLeft = Math.Abs(above - corner), toAbove = Math.Abs(left - corner), toCorner = Math.Abs(left + above - 2 * corner);
+            int toLeft = Math.Abs(above - corner), toAbove =
+                Math.Abs(left - corner), toCorner = Math.Abs(left + above - 2 * corner);
             return toLeft <= toAbove && toLeft <= toCorner ? left : toAbove <= toCorner ? above : corner;
         }
 
@@ -118,7 +120,8 @@ namespace CurvedWorld
                 line.CopyTo(into);
             else
                 for (int from = 0, to = 0; from < line.Length; from += 3, to += 4)
-                    (into[to], into[to + 1], into[to + 2], into[to + 3]) = (line[from], line[from + 1], line[from + 2], byte.MaxValue);
+                    (into[to], into[to + 1], into[to + 2], into[to + 3]) =
+                        (line[from], line[from + 1], line[from + 2], byte.MaxValue);
         }
     }
 }

@@ -20,11 +20,14 @@ namespace CurvedWorld
 
         internal Prop(Json prop, Container file)
         {
-            int Mesh(Json number) => file.Has("FREE", number.Int) ? number.Int : throw file.Damaged("a prop has a mesh that is not there");
+            int Mesh(Json number) =>
+                file.Has("FREE", number.Int) ? number.Int : throw file.Damaged("a prop has a mesh that is not there");
             (Name, Follow, Properties) = (prop["name"].Text, prop["follow"].Choice<Follow>(), prop["properties"].Record);
             Lods = prop["lods"].ToArray(Mesh);
-            Colliders = prop["colliders"].ToArray(collider => (Mesh(collider["mesh"]), collider["shape"].Choice<Shape>() == Shape.Convex));
-            (IsStatic, IsDecal, CastsShadows, IsMerged) = (prop["static"].Flag, prop["decal"].Flag, prop["shadows"].Flag, prop["merged"].Flag);
+            Colliders = prop["colliders"].ToArray(collider =>
+                (Mesh(collider["mesh"]), collider["shape"].Choice<Shape>() == Shape.Convex));
+            (IsStatic, IsDecal, CastsShadows, IsMerged) =
+                (prop["static"].Flag, prop["decal"].Flag, prop["shadows"].Flag, prop["merged"].Flag);
         }
 
         enum Shape { Mesh, Convex }
@@ -42,8 +45,10 @@ namespace CurvedWorld
 
         internal PropChunk(Json chunk, Grid grid)
         {
-            (Index, Section, Count) = (chunk["index"].IndexIn(grid), chunk["section"].Int, chunk["instances"].Within(1, int.MaxValue));
-            (LogicBounds, WarpedBounds, Distance) = (chunk["logic_bounds"].Box, chunk["warped_bounds"].Box, chunk["distance"].Length);
+            (Index, Section, Count) =
+                (chunk["index"].IndexIn(grid), chunk["section"].Int, chunk["instances"].Within(1, int.MaxValue));
+            (LogicBounds, WarpedBounds, Distance) =
+                (chunk["logic_bounds"].Box, chunk["warped_bounds"].Box, chunk["distance"].Length);
             if (Section != (long)Index.Y * grid.ChunkCounts.X + Index.X)
                 throw chunk["section"].Not("that of its chunk");
         }
@@ -95,7 +100,10 @@ namespace CurvedWorld
         /// <summary>Text that is distinct within the zone; the object's name; and its parent's id, or null.</summary>
         public readonly string Id, Name, Parent;
         public readonly MarkerKind Kind;
-        /// <summary>From its own space to logic space, both in Unity's axes. So a light or a camera looks along −y, with +z as its up.</summary>
+        /// <summary>
+        /// From its own space to logic space, both in Unity's axes. So a light or a camera looks along −y, with +z as its
+        /// up.
+        /// </summary>
         public readonly Matrix4x4 Matrix;
         public readonly Follow Follow;
         /// <summary>In logic space.</summary>

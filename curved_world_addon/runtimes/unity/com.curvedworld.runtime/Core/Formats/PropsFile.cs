@@ -6,7 +6,9 @@ using System.Threading;
 
 namespace CurvedWorld
 {
-    /// <summary>The .props file of a zone that has one. Meshes and instances are read when asked for, by any number of threads.</summary>
+    /// <summary>
+    /// The .props file of a zone that has one. Meshes and instances are read when asked for, by any number of threads.
+    /// </summary>
     public sealed class PropsFile
     {
         const int BatchSize = 68;
@@ -29,7 +31,9 @@ namespace CurvedWorld
             markers = new Lazy<Marker[]>(ParseMarkers, LazyThreadSafetyMode.PublicationOnly);
         }
 
-        /// <summary>In the order of their ids. They are read once. Each parent is among them, and none is its own ancestor.</summary>
+        /// <summary>
+        /// In the order of their ids. They are read once. Each parent is among them, and none is its own ancestor.
+        /// </summary>
         public Marker[] ReadMarkers() => markers.Value;
 
         /// <summary>A mesh in its prop's own space, with the file's attributes. An "anchor" is in Unity's axes too.</summary>
@@ -39,7 +43,8 @@ namespace CurvedWorld
         {
             Matrix4x4[] matrices = ReadMatrices(chunk);
             PropBatch[] batches = ReadBatches(chunk);
-            return new PropInstances(batches, matrices, ReadAnchors(chunk, matrices), ReadLinks(chunk), ReadBoxes(chunk, batches));
+            return new PropInstances(batches, matrices, ReadAnchors(chunk, matrices), ReadLinks(chunk),
+                ReadBoxes(chunk, batches));
         }
 
         Marker[] ParseMarkers()
@@ -102,7 +107,8 @@ namespace CurvedWorld
             }
             int[] links = file.ReadArray<int>("LINK", chunk.Section, chunk.Count);
             int count = ReadMarkers().Length;
-            return Array.TrueForAll(links, link => link >= -1 && link < count) ? links : throw file.Damaged("an instance has a marker that is not there");
+            return Array.TrueForAll(links, link => link >= -1 && link < count)
+                ? links : throw file.Damaged("an instance has a marker that is not there");
         }
 
         Box[] ReadBoxes(PropChunk chunk, PropBatch[] batches)
@@ -115,7 +121,8 @@ namespace CurvedWorld
                 for (int i = batch.Start; i < batch.Start + batch.Count; i++)
                 {
                     ReadOnlySpan<byte> steps = cursor.Take(6);
-                    boxes[i] = new Box(low + step * Axes.ToUnity(steps[0], steps[1], steps[2]), low + step * Axes.ToUnity(steps[3], steps[4], steps[5]));
+                    boxes[i] = new Box(low + step * Axes.ToUnity(steps[0], steps[1], steps[2]),
+                        low + step * Axes.ToUnity(steps[3], steps[4], steps[5]));
                 }
             }
             return boxes;

@@ -17,16 +17,20 @@ namespace CurvedWorld
 
         internal PvsWindow(Json window, Grid grid, int recordBytes)
         {
-            (Kind, Side, Bit) = (window["kind"].Choice<PvsKind>(), window["side"].PowerOfTwo(1 << 25), window["bit"].Within(0, int.MaxValue));
+            (Kind, Side, Bit) = (window["kind"].Choice<PvsKind>(), window["side"].PowerOfTwo(1 << 25),
+                window["bit"].Within(0, int.MaxValue));
             (Count, Width) = (window["count"].Counts(1, int.MaxValue), window["width"].Counts(1, int.MaxValue));
-            (WholeX, WholeY, Radius) = (window["whole"].Sized(2)[0].Flag, window["whole"][1].Flag, window["radius"].Within(0, 1 << 29));
+            (WholeX, WholeY, Radius) =
+                (window["whole"].Sized(2)[0].Flag, window["whole"][1].Flag, window["radius"].Within(0, 1 << 29));
             var width = new Int2(WholeX ? Count.X : 2 * Radius, WholeY ? Count.Y : 2 * Radius);
             if (Count != grid.SquaresOf(Side) || Width != width || Bit + (long)Width.X * Width.Y > 8L * recordBytes)
                 throw window.Damaged("its view cells and windows do not fit together");
         }
     }
 
-    /// <summary>The .pvs file of a zone that has one. Every window's bits are within a record. Any number of threads may read it.</summary>
+    /// <summary>
+    /// The .pvs file of a zone that has one. Every window's bits are within a record. Any number of threads may read it.
+    /// </summary>
     public sealed class PvsFile
     {
         /// <summary>View cells to a section, along a row.</summary>
@@ -55,9 +59,12 @@ namespace CurvedWorld
             (file, grid) = (Container.Open(source, zone.Pvs, "CWPV"), zone.Grid);
             Json head = file.ReadJson("HEAD"), wraps = head["wraps"].Sized(2);
             Kernels = head["kernels"].ToArray(kernel => new KernelRecord(kernel));
-            (Size, Storeys, RecordBytes) = (head["size"].PowerOfTwo(1 << 25), head["storeys"].Within(0, MostStoreys), head["record_bytes"].Within(1, MostRecordBytes));
-            (ViewCells, BakedCells, FollowsGround) = (head["view_cells"].Counts(1, int.MaxValue), head["baked_cells"].Int, head["follows_ground"].Flag);
-            (EyeHeight, EyeDepth, CameraReach) = (head["eye_height"].Length, head["eye_depth"].Length, head["camera_reach"].Length);
+            (Size, Storeys, RecordBytes) = (head["size"].PowerOfTwo(1 << 25), head["storeys"].Within(0, MostStoreys),
+                head["record_bytes"].Within(1, MostRecordBytes));
+            (ViewCells, BakedCells, FollowsGround) =
+                (head["view_cells"].Counts(1, int.MaxValue), head["baked_cells"].Int, head["follows_ground"].Flag);
+            (EyeHeight, EyeDepth, CameraReach) =
+                (head["eye_height"].Length, head["eye_depth"].Length, head["camera_reach"].Length);
             NearWindow = head.Optional("near_window")?.Counts(1, int.MaxValue);
             bool fits = head["cells"].Counts(1, int.MaxValue) == grid.Cells && head["chunk_cells"].Int == grid.ChunkCells
                 && wraps[0].Flag == grid.WrapsX && wraps[1].Flag == grid.WrapsY && ViewCells == grid.SquaresOf(Size);
@@ -76,11 +83,17 @@ namespace CurvedWorld
         /// <summary>How many view cells a section has.</summary>
         public int CellsIn(int section) => Math.Min(Group, ViewCells.X - section % GroupsInRow * Group);
 
-        /// <summary>A section as it is stored, with its size checked: the ranges, then the records interleaved. Null if none of it was baked.</summary>
+        /// <summary>
+        /// A section as it is stored, with its size checked: the ranges, then the records interleaved. Null if none of it
+        /// was baked.
+        /// </summary>
         public byte[] ReadCells(int section) =>
             file.Has("CELL", section) ? file.ReadArray<byte>("CELL", section, CellsIn(section) * (8 + RecordBytes)) : null;
 
-        /// <summary>The floor of each of a chunk's cells, row by row: −∞ for none and +∞ for an endless one. Null if it has none at all.</summary>
+        /// <summary>
+        /// The floor of each of a chunk's cells, row by row: −∞ for none and +∞ for an endless one. Null if it has none at
+        /// all.
+        /// </summary>
         public float[] ReadFloor(Int2 chunk)
         {
             int section = chunk.Y * grid.ChunkCounts.X + chunk.X;
@@ -96,7 +109,8 @@ namespace CurvedWorld
             for (int cell = 0; cell < count; cell++)
             {
                 int value = low[cell] | high[cell] << 8;
-                floors[cell] = value == 0 ? float.NegativeInfinity : value == ushort.MaxValue ? float.PositiveInfinity : (float)(origin + step * value);
+                floors[cell] = value == 0 ? float.NegativeInfinity : value == ushort.MaxValue
+                    ? float.PositiveInfinity : (float)(origin + step * value);
             }
             return floors;
         }

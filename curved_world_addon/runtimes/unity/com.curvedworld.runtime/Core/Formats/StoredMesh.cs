@@ -11,14 +11,17 @@ namespace CurvedWorld
         // Any 32-bit integer times this still fits a float.
         const double LargestNumber = 1e28;
 
-        /// <summary>A terrain's has the size of its atlas, and its "texel" becomes "tile_uv". It may have four weights a vertex.</summary>
+        /// <summary>
+        /// A terrain's has the size of its atlas, and its "texel" becomes "tile_uv". It may have four weights a vertex.
+        /// </summary>
         public static MeshData Read(Container file, int number, Int2? atlas = null, Container weights = null)
         {
             using Cursor cursor = file.Cursor("FREE", number);
             int count = cursor.Count(), triangles = cursor.Count(), channelCount = cursor.Count(), materials = cursor.Count();
             if (channelCount > MostAttributes || materials > MostMaterials)
                 throw cursor.Damaged($"a mesh has over {MostAttributes} attributes or {MostMaterials} materials");
-            double[] origin = { Number(cursor), Number(cursor), Number(cursor) }, step = { Step(cursor), Step(cursor), Step(cursor) };
+            double[] origin = { Number(cursor), Number(cursor), Number(cursor) }, step =
+                { Step(cursor), Step(cursor), Step(cursor) };
             double error = Number(cursor);
             var channels = new List<(string Name, int Width)>();
             var steps = new double[channelCount];
@@ -51,7 +54,8 @@ namespace CurvedWorld
                 MeshAttribute attribute = mesh.Attributes[2 + i];
                 bool isPoint = channels[i] == ("anchor", 3), isTile = atlas.HasValue && i == channelCount - 1;
                 for (int part = 0; part < attribute.Width; part++)
-                    ReadColumn(cursor, mesh, attribute.Offset + (isPoint ? Axes.ToUnity(part) : part), isTile ? steps[i] / atlas.Value[part] : steps[i]);
+                    ReadColumn(cursor, mesh, attribute.Offset + (isPoint ? Axes.ToUnity(part) : part), isTile
+                        ? steps[i] / atlas.Value[part] : steps[i]);
             }
             ReadCorners(cursor, mesh);
             if (weights != null)
@@ -63,10 +67,10 @@ namespace CurvedWorld
         public static void ReadColumn(Cursor cursor, MeshData mesh, int offset, double step, double origin = 0)
         {
             using var rented = new Rented<int>(mesh.VertexCount);
-            Span<int> differences = rented.Span;
-            cursor.Stream(differences);
+            int[] differences = rented.Array;
+            cursor.Stream(differences, 0, mesh.VertexCount);
             float[] vertices = mesh.Vertices;
-            for (int i = 0, sum = 0, stride = mesh.Stride; i < differences.Length; i++, offset += stride)
+            for (int i = 0, sum = 0, stride = mesh.Stride; i < rented.Length; i++, offset += stride)
                 vertices[offset] = (float)(origin + step * (sum += differences[i]));
         }
 
@@ -113,7 +117,7 @@ namespace CurvedWorld
         {
             using var rented = new Rented<int>(mesh.IndexCount);
             Span<int> corners = rented.Span;
-            cursor.Stream(corners);
+            cursor.Stream(rented.Array, 0, corners.Length);
             cursor.Finish();
             for (int i = 0, unused = 0; i < corners.Length; i++)
             {

@@ -2,7 +2,9 @@ using System;
 
 namespace CurvedWorld
 {
-    /// <summary>A file of an export is missing, damaged, from another build or too new. The message names it, and the cure.</summary>
+    /// <summary>
+    /// A file of an export is missing, damaged, from another build or too new. The message names it, and the cure.
+    /// </summary>
     public sealed class WorldFormatException : Exception
     {
         /// <summary>The newest format version that this package reads.</summary>
