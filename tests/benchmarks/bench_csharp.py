@@ -2,8 +2,8 @@
 
 python tests/benchmarks/bench_csharp.py HEIGHTMAP [--tolerance M] [--seconds S]
 
-Decoding opens the file, checks its checksums and gives vertices and indices that are ready to upload.
-The peer is GZipStream from memory into a ready buffer. Each chunk's best time counts, so the JIT is warm.
+Decoding opens the file, checks its checksums, and gives vertices and indices ready to upload. The
+peer is GZipStream from memory into a ready buffer. Each chunk's best time counts: the JIT is warm.
 """
 
 import argparse

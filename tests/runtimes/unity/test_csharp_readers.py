@@ -281,7 +281,8 @@ def test_faces_point_outward(read):
     assert (outward(found["chunks"][0]["collider"])[1][:, 1] > 0).all()
     mesh = read["placed"][2]["chunks"][0]["lods"][1]
     middles, normals = (part[mesh["SurfaceIndexCount"] // 3 :] for part in outward(mesh))
-    assert len(middles) and (((middles - mesh["Bounds"]["Centre"]) * normals).sum(axis=1) > 0).all()
+    assert len(middles)
+    assert (((middles - mesh["Bounds"]["Centre"]) * normals).sum(axis=1) > 0).all()
     for cube in found["props"]["Meshes"].values():
         middles, normals = outward(cube)
         assert (((middles - cube["Bounds"]["Centre"]) * normals).sum(axis=1) > 0).all()
