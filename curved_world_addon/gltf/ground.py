@@ -11,6 +11,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..formats import png
+from ..formats.manifest import Record
 from ..formats.mesh import read_freeform_lod
 from ..formats.surface import ALBEDO
 from ..formats.world import Chunk
@@ -104,7 +105,7 @@ class Ground:
 
         tiles = {name: path for name, path in chunk.textures.items() if name != ALBEDO}
         textures = source.all_beside(tiles, chunk.texture_checksums)
-        nodes = []
+        nodes: list[Record] = []
         for shape in shapes:
             lod = shape.lod
             if isinstance(lod, MeshLod):

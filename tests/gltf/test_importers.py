@@ -6,9 +6,10 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
-from support.glb import files_of, findings, placed_corners
+from support.glb import all_corners, files_of, findings, placed_corners
 from support.gltf_levels import ODD_NAME, assert_shows, expected_corners
 from support.godot import run_godot, unpacked
+from support.props import gap
 
 from curved_world_addon import api
 from curved_world_addon.arrays import unit
@@ -77,6 +78,13 @@ def test_blender_shows_what_the_export_holds(world, written, warped):
         assert np.allclose(np.array(objects[name].matrix_world)[:3, 2], up, atol=1e-5)
     nodes = bpy.data.materials[ODD_NAME].node_tree.nodes
     assert {tuple(node.image.size) for node in nodes if node.type == "TEX_IMAGE"} == {(4, 4)}
+
+
+def test_blender_unpacks_instances(world, tmp_path):
+    files = files_of(api.export_gltf(world.folder, tmp_path, instancing=True), world.zones[0])
+    sides = in_blender(files), all_corners(files)
+    assert len(sides[0]) == len(sides[1])
+    assert gap(*(np.vstack([c[:, 0, :3] for c in side.values()]) for side in sides)) < 1e-3
 
 
 @pytest.mark.once
