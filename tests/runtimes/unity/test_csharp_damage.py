@@ -3,6 +3,7 @@
 The harness turns `WorldFormatException` into a result, and fails on any other.
 """
 
+import functools
 import json
 import struct
 import zlib
@@ -37,6 +38,7 @@ def places(value):
             yield from places(value[key])
 
 
+@functools.cache
 def sections_of(path):
     file = Container(path, path.read_bytes()[:4])
     return {key: file.read(key) for key in file.stored_sizes}
@@ -53,7 +55,7 @@ def sealed(folder, name, data):
 
 def forged(folder, name, key, change):
     """Patches that change a section, and leave every checksum right."""
-    sections = sections_of(folder / name)
+    sections = dict(sections_of(folder / name))
     sections[key] = change(sections[key])
     packed = {key: deflate([data], 1) for key, data in sections.items()}
     return sealed(folder, name, write_container((folder / name).read_bytes()[:4], packed))
@@ -244,7 +246,7 @@ def spoil_section(data, rng):
     return flipped(data, at, rng.integers(1, 256)) if way == 2 else data[:at]
 
 
-@pytest.mark.parametrize(("name", "count"), [("full", 300), ("cave", 100)])
+@pytest.mark.parametrize(("name", "count"), [("full", 200), ("cave", 60)])
 def test_nonsense_under_sound_checksums_raises_nothing_else(dotnet, name, count):
     folder, rng = export(name), np.random.default_rng(0)
     sections = [

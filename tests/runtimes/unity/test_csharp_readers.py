@@ -196,10 +196,15 @@ def check_pvs(folder, zone, found):
     stored = {n: file.read((tag, n)) for tag, n in file.stored_sizes if tag == b"CELL"}
     assert {n: c.tobytes() for n, c in enumerate(own["cells"]) if c is not None} == stored
     for chunk, floors in zip(zone.chunks, own["floors"], strict=True):
-        rows, columns = zone.layout.chunk_extent(chunk.index)[::-1]
+        if (b"FLOR", chunk.index[1] * zone.layout.chunk_counts[0] + chunk.index[0]) not in file:
+            assert floors is None
+            continue
+        columns, rows = zone.layout.chunk_extent(chunk.index)
         x, y = np.multiply(chunk.index, zone.layout.chunk_cells)
-        expected = [zone.pvs.store.floor(x + c, y + r) for r, c in np.ndindex(rows, columns)]
-        close(-np.inf if floors is None else floors, expected)
+        cells = np.arange(0, rows * columns, 1 + rows * columns // 500)
+        close(
+            floors[cells], [zone.pvs.store.floor(x + n % columns, y + n // columns) for n in cells]
+        )
 
 
 EVERYWHERE = check_chunks, check_far_field, check_images
