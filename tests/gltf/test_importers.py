@@ -53,7 +53,7 @@ def in_blender(files):
     found = {}
     for obj in bpy.context.view_layer.objects:
         if obj.type == "MESH" and obj.visible_get():
-            mesh, matrix = obj.data, np.array(obj.matrix_world)
+            mesh, matrix = obj.data, np.array(obj.matrix_world, float)
             corners = read_array(mesh.loops, "vertex_index", 1, np.int32)[:, 0]
             positions = read_array(mesh.vertices, "co", 3)[corners] @ matrix[:3, :3].T
             normals = read_array(mesh.corner_normals, "vector", 3) @ np.linalg.inv(matrix[:3, :3])
