@@ -29,8 +29,8 @@ namespace UnityEngine
     }
 
     public enum FilterMode { Point, Bilinear, Trilinear }
-    public enum TextureWrapMode { Repeat, Clamp }
-    public enum TextureFormat { RGBA32 = 4, RGBAHalf = 17, RFloat = 18, RGBAFloat = 20, R8 = 63 }
+    public enum TextureWrapMode { Repeat, Clamp, Mirror }
+    public enum TextureFormat { Alpha8 = 1, RGBA32 = 4, RGBAHalf = 17, RFloat = 18, RGBAFloat = 20, R8 = 63 }
 
     public partial class Texture : Object
     {
@@ -85,7 +85,7 @@ namespace UnityEngine.Rendering
     public enum ShadowCastingMode { Off, On, TwoSided, ShadowsOnly }
     public enum LightProbeUsage { Off, BlendProbes, UseProxyVolume, CustomProvided = 4 }
     public enum IndexFormat { UInt16, UInt32 }
-    public enum VertexAttribute { Position, Normal, Tangent, Color, TexCoord0, TexCoord1, TexCoord2 }
+    public enum VertexAttribute { Position, Normal, Tangent, Color, TexCoord0, TexCoord1, TexCoord2, TexCoord3 }
     public enum VertexAttributeFormat { Float32, Float16, UNorm8 }
     [System.Flags] public enum MeshUpdateFlags { Default = 0, DontValidateIndices = 1, DontRecalculateBounds = 8 }
 

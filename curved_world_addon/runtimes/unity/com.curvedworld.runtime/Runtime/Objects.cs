@@ -8,15 +8,16 @@ namespace CurvedWorld.Unity
         /// <summary>An empty object on its parent's layer.</summary>
         public static GameObject Child(Transform parent, string name)
         {
-            var child = new GameObject(name) { hideFlags = HideFlags.DontSave | HideFlags.NotEditable, layer = parent.gameObject.layer };
+            GameObject child = Unsaved(new GameObject(name) { layer = parent.gameObject.layer });
             child.transform.SetParent(parent, false);
             return child;
         }
 
-        /// <summary>Keeps a new mesh, texture or material out of the scene's file, and alive until it is freed.</summary>
+        /// <summary>Outside play, keeps something new out of the scene's file and the hierarchy, and alive until it is freed.</summary>
         public static T Unsaved<T>(T made) where T : Object
         {
-            made.hideFlags = HideFlags.DontSave;
+            if (!Application.isPlaying)
+                made.hideFlags = HideFlags.HideAndDontSave;
             return made;
         }
 
@@ -25,7 +26,7 @@ namespace CurvedWorld.Unity
         {
             if (!made)
                 return;
-            if (Application.isPlaying)
+            if (Application.isPlaying && made.hideFlags != HideFlags.HideAndDontSave)
                 Object.Destroy(made);
             else
                 Object.DestroyImmediate(made);

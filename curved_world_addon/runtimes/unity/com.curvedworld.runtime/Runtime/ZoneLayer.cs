@@ -1,4 +1,5 @@
 using System;
+using UnityEngine;
 
 namespace CurvedWorld.Unity
 {
@@ -18,8 +19,8 @@ namespace CurvedWorld.Unity
         /// <summary>Before each physics step, in play only.</summary>
         public virtual void FixedUpdate() { }
 
-        /// <summary>Just before the level's camera draws, once the PVS has been looked up for it.</summary>
-        public virtual void Cull() { }
+        /// <summary>Before each camera culls, with the PVS set for it. Instanced draws are submitted here, for that camera alone.</summary>
+        public virtual void Draw(Camera camera) { }
 
         /// <summary>Frees its meshes, textures and buffers. No job is running, and the zone destroys its objects itself.</summary>
         public virtual void Dispose() { }

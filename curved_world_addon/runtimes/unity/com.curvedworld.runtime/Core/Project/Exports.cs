@@ -32,12 +32,48 @@ namespace CurvedWorld
         /// <summary>The files that a player reads, which are all there. The EXR files are left out for the PNG files beside them.</summary>
         public static string[] FilesOf(IFileSource source)
         {
-            Manifest.Read(source);
-            Json document = Json.Parse(source.ReadAll(new FileRecord(Manifest.FileName)), Manifest.FileName);
-            string[] files = Named(document).Where(file => !file.EndsWith(".exr", StringComparison.Ordinal)).Append(Manifest.FileName).Distinct().ToArray();
+            string[] files = Listed(source);
             foreach (string file in files)
                 source.Open(file);
             return files;
+        }
+
+        /// <summary>
+        /// Copies an export out of an archive, such as Android's, whose files only the main thread can fetch, and only whole.
+        /// It does nothing if <paramref name="folder"/> has all of this <paramref name="build"/>'s already.
+        /// </summary>
+        /// <param name="copy">Writes the file at a path in the export to a path on disk, or throws.</param>
+        public static IFileSource Unpack(string folder, string build, Action<string, string> copy)
+        {
+            var source = new FolderSource(Path.Combine(folder, build));
+            void Fetch(string file)
+            {
+                string path = source.Describe(file), draft = path + ".part";
+                if (File.Exists(path))
+                    return;
+                Directory.CreateDirectory(Path.GetDirectoryName(path));
+                copy(file, draft);
+                File.Move(draft, path);
+            }
+            try
+            {
+                if (Directory.Exists(folder) && !Directory.Exists(source.Describe("")))
+                    Directory.Delete(folder, true);
+                Fetch(Manifest.FileName);
+                Array.ForEach(Listed(source), Fetch);
+                return source;
+            }
+            catch (Exception error) when (error is IOException || error is UnauthorizedAccessException)
+            {
+                throw new WorldFormatException($"The level cannot be unpacked into {folder}: {error.Message} Free some space, and start again.");
+            }
+        }
+
+        static string[] Listed(IFileSource source)
+        {
+            Manifest.Read(source);
+            Json document = Json.Parse(source.ReadAll(new FileRecord(Manifest.FileName)), Manifest.FileName);
+            return Named(document).Where(file => !file.EndsWith(".exr", StringComparison.Ordinal)).Append(Manifest.FileName).Distinct().Select(Files.Inside).ToArray();
         }
 
         static IEnumerable<string> Named(Json value) => value.Kind switch

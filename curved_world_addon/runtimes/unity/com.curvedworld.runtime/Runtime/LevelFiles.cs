@@ -1,0 +1,36 @@
+using System.IO;
+using System.Threading;
+using UnityEngine;
+using UnityEngine.Networking;
+
+namespace CurvedWorld.Unity
+{
+    /// <summary>Finds an export: where it was built in the editor, and in StreamingAssets in a player.</summary>
+    public static class LevelFiles
+    {
+        /// <summary>The project's folder, in the editor.</summary>
+        public static string Project => Path.GetDirectoryName(Application.dataPath);
+
+        internal static IFileSource Open(string folder)
+        {
+            if (Application.isEditor)
+                return new FolderSource(Path.Combine(Project, Exports.Tidy(folder)));
+            if (Application.platform == RuntimePlatform.WebGLPlayer)
+                throw new WorldFormatException("Curved World cannot stream in a web player, which cannot wait for a file. Build for another platform.");
+            string inner = Exports.InPlayer(folder), root = $"{Application.streamingAssetsPath}/{inner}";
+            if (!root.Contains("://"))
+                return new FolderSource(root);
+            return Exports.Unpack(Path.Combine(Application.temporaryCachePath, "Levels", inner), Application.buildGUID, (file, path) => Copy($"{root}/{file}", path));
+        }
+
+        static void Copy(string address, string path)
+        {
+            using var request = new UnityWebRequest(address, UnityWebRequest.kHttpVerbGET, new DownloadHandlerFile(path), null);
+            request.SendWebRequest();
+            while (!request.isDone)
+                Thread.Yield();
+            if (request.result != UnityWebRequest.Result.Success)
+                throw new WorldFormatException($"{address} cannot be unpacked: {request.error}. Free some space, or install the runtime for it and build the game again.");
+        }
+    }
+}
