@@ -30,6 +30,7 @@ def meta_files(names: Iterable[str]) -> dict[str, bytes]:
 
 
 def printed(project: Path, export: str) -> dict[str, str]:
+    """Nothing, since the package has every kernel. It only refuses what is no export."""
     from ..formats.world import read_world
 
     read_world(project / export)

@@ -17,3 +17,9 @@ def test_the_button_says_why_it_is_disabled_and_then_installs(scene, tmp_path):
     api.build(read_level(), tmp_path / "world", only=["chunks"])
     assert bpy.ops.curved_world.install_runtime() == {"FINISHED"}
     assert (tmp_path / "addons/curved_world/plugin.cfg").is_file()
+
+    (tmp_path / "project.godot").unlink()
+    (tmp_path / "ProjectSettings").mkdir()
+    (tmp_path / "ProjectSettings/ProjectVersion.txt").touch()
+    assert bpy.ops.curved_world.install_runtime() == {"FINISHED"}
+    assert (tmp_path / "Packages/com.curvedworld.runtime/package.json").is_file()

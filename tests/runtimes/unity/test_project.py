@@ -87,6 +87,19 @@ def test_the_package_and_its_assemblies_are_as_unity_wants_them(demo_project):
     assert all(defined.keys() & path.parents for path in (demo_project / OURS).rglob("*.cs"))
 
 
+def test_each_instanced_shader_has_a_material_that_keeps_its_variants_in_a_player(demo_project):
+    texts = contents(demo_project)
+    shaders = {name for name in texts if name.endswith(".shader")}
+    assert all("/Resources/" in name for name in shaders)
+    instanced = {name for name in shaders if name.endswith(("Patches.shader", "Prop.shader"))}
+    kept = {
+        re.search(rb"guid: (\w+)", text)[1]
+        for name, text in texts.items()
+        if re.search(r"/Resources/.*\.mat$", name) and b"m_EnableInstancingVariants: 1" in text
+    }
+    assert kept == {guids(demo_project)[name] for name in instanced} != set()
+
+
 def test_installing_again_keeps_guids_and_the_games_files(game, demo_project):
     before = contents(game)
     assert main(["install", "--engine", "unity", "--world", str(game / "world")]) == 0
@@ -145,11 +158,18 @@ def test_a_player_gets_just_the_files_of_each_export(game, export, dotnet):
     assert ".chunk is missing" in harness(dotnet)("ProjectCommands.Packed", project=game)["error"]
 
 
-def test_threads_read_files_that_only_the_main_thread_can_fetch(export, dotnet):
-    chunks = api.open_world(export).zones[0].chunks
-    counts = [len(c.lods[0].triangles) + len(c.lods[0].skirt_triangles) for c in chunks]
-    found = harness(dotnet)("ProjectCommands.Downloaded", folder=export)
-    assert found == {"triangles": counts, "isMissing": True, "isLetGo": True, "open": 0}
+def test_an_archive_is_unpacked_once_for_each_build_of_the_game(export, dotnet, tmp_path):
+    def unpack(build, folder=tmp_path):
+        return harness(dotnet)("ProjectCommands.Unpack", archive=export, folder=folder, build=build)
+
+    built = {name: data for name, data in contents(export).items() if not name.startswith(".")}
+    assert sorted(unpack("a")) == sorted(built)
+    lost = next(tmp_path.rglob("*.chunk"))
+    lost.rename(f"{lost}.part")  # as a game that was killed leaves it
+    assert unpack("a") == [lost.relative_to(tmp_path / "a").as_posix()]
+    unpack("b")
+    assert contents(tmp_path) == {f"b/{name}": data for name, data in built.items()}
+    assert "cannot be unpacked" in unpack("c", tmp_path / "b/world.json")["error"]
 
 
 @pytest.mark.once
