@@ -26,8 +26,7 @@ FORMS: dict[str, Kernel] = {
 }
 
 _AXES = ("+x", "+z", "+y")
-_CALLS = {"sqrt": "sqrt({})", "floor": "floor({})", "atan2": "atan2({}, {})"}
-_CALLS |= {"min": "min({}, {})", "max": "max({}, {})"}
+_CALLS = {"sqrt": "sqrt({})", "floor": "floor({})", "min": "min({}, {})", "max": "max({}, {})"}
 HLSL = Language(
     axes=_AXES,
     number="{}",
@@ -36,6 +35,7 @@ HLSL = Language(
         **_CALLS,
         "sin": "CurvedSin({}, 0.0)",
         "cos": "CurvedSin({}, 1.0)",
+        "atan2": "CurvedAtan2({}, {})",
         "less": "({} < {} ? 1.0 : 0.0)",
     },
     local="    float {name} = {value};\n",
@@ -48,6 +48,7 @@ CSHARP = replace(
         **{name: text.capitalize() for name, text in _CALLS.items()},
         "sin": "Sin({})",
         "cos": "Cos({})",
+        "atan2": "Atan2({}, {})",
     },
     local="            double {name} = {value};\n",
     constant="c[{number}]",

@@ -7,42 +7,24 @@ import numpy as np
 import pytest
 from support.exports import small_export
 from support.godot import from_godot, picture, run_checks, to_godot, unpacked
-from support.stacks import named_stacks, random_stack
+from support.warp_cases import (
+    BOXES,
+    COUNT,
+    DOME,
+    LAP,
+    RING,
+    STACKS,
+    check_bounds,
+    check_unwarp,
+    check_warp,
+    images_of,
+    inputs,
+)
 
 from curved_world_addon.arrays import unit
 from curved_world_addon.runtimes.godot_warp import print_stack
-from curved_world_addon.warp.kernels import Bend, Spherify, Torus
+from curved_world_addon.warp.kernels import Bend, Spherify
 from curved_world_addon.warp.stack import WarpStack
-
-COUNT = 256
-BOXES = 24
-LAP = 400
-RING = Bend(-LAP / 2 / np.pi, name="Ring")
-DOME = Spherify(70, (10, 190, 0), range=40, name="Dome")
-#: Each stack, and how far from the origin it is tried.
-CASES = {
-    **{name: (stack, 150) for name, stack in named_stacks((7.3, -11.1, 4.2), 300).items()},
-    **{f"random-{seed}": (random_stack(np.random.default_rng(seed)), 100) for seed in range(12)},
-    **{
-        f"{kernel.label}-100km-{reach}m": (WarpStack([kernel]), reach)
-        for kernel in (Bend(1e5), Spherify(-1e5), Torus(1e5, 3e4))
-        for reach in (10, 1500, 20_000)
-    },
-    "eased-100km": (WarpStack([Bend(1e5, start=123.456, ease=777.7, heading=0.7)]), 1500),
-    "turned-100km": (WarpStack([Bend(1e5, (1024, 1024, 50), heading=np.pi / 2)]), 20_000),
-    "turned-pair": (WarpStack([Bend(2e4, heading=2.3, roll=3), Torus(-9e4, 3e4, roll=0.7)]), 2000),
-    "laps": (WarpStack([Bend(50.0)]), 1000),
-    "coil": (WarpStack([Bend(-60.0, start=20, ease=30, side="forward")]), 900),
-    "whole-planet": (WarpStack([Spherify(100.0)]), 210),
-    "ring": (WarpStack([Bend(-5000 / np.pi, (0, 0, 20))]), 5000),
-    "bowl": (WarpStack([Spherify(-45, range=60)]), 60),
-    "shifted": (WarpStack([Spherify(80, (0, -1200, 0), range=60, shift=(0, 1234.5678, 0))]), 99),
-}
-
-
-def images_of(dome, laps):
-    return [replace(dome, shift=(0, lap * LAP, 0)) for lap in laps]
-
 
 #: What is built, what the game then does to it, and what it must then be.
 PLAYED = {
@@ -65,7 +47,7 @@ PLAYED = {
         [RING, *images_of(replace(DOME, radius=90), range(-2, 3))],
     ),
 }
-CASES |= {name: (WarpStack(kernels), 400) for name, (*_, kernels) in PLAYED.items()}
+CASES = STACKS | {name: (WarpStack(kernels), 400) for name, (*_, kernels) in PLAYED.items()}
 #: What is printed, and what a later world.json says.
 REFUSED = {
     "kind": ([Bend(9)], [Spherify(9).to_json()]),
@@ -76,16 +58,6 @@ REFUSED = {
     "zero": ([Bend(9)], [Bend(9).to_json() | {"radius": 0}]),
     "text": ([Bend(9)], [Bend(9).to_json() | {"heading": "north"}]),
 }
-
-
-def inputs(reach):
-    """Points, directions, hints for unwarping, and the sizes of boxes at the first points."""
-    rng = np.random.default_rng(0)
-    points = rng.uniform(-1, 1, (COUNT, 3)) * (reach, reach, 20)
-    points[0] = 0
-    near = points + rng.uniform(-40, 40, (COUNT, 3))
-    sizes = rng.uniform(0, 1, (COUNT, 3)) ** 2 * (reach, reach, 10)
-    return np.float32([points, unit(rng.normal(size=(COUNT, 3))), near, sizes])
 
 
 def job(project, name, printed, kernels, reach=1, **more):
@@ -122,23 +94,13 @@ def on_cpu(results, name, key):
     return from_godot(unpacked(results["jobs"][name][key], "<f4", -1, 3))
 
 
-def allowed(logic, warped):
-    largest = np.abs(np.hstack([logic, warped])).max(axis=1)
-    return np.maximum(1e-3, 4 * np.spacing(largest.astype(np.float32)))
-
-
 @pytest.mark.parametrize("name", CASES)
 def test_shaders_and_scripts_warp_as_numpy_does(results, name):
-    stack, reach = CASES[name]
-    logic, directions, *_ = inputs(reach)
-    expected = stack.warp(logic)
-    pushed = unit(np.einsum("nij,nj->ni", stack.jacobian(logic), directions))
     cpu = [on_cpu(results, name, key) for key in ("warp", "normal", "tangent")]
-    for warped, normals, tangents in (on_gpu(results, name), cpu):
-        assert (np.linalg.norm(warped - expected, axis=1) / allowed(logic, expected)).max() <= 1
-        np.testing.assert_allclose(normals, stack.normals(logic, directions), atol=1e-4)
-        np.testing.assert_allclose(tangents, pushed, atol=1e-4)
-    np.testing.assert_allclose(on_cpu(results, name, "up"), stack.up(logic), atol=1e-4)
+    for found in (on_gpu(results, name), cpu):
+        check_warp(*CASES[name], *found)
+    stack, reach = CASES[name]
+    np.testing.assert_allclose(on_cpu(results, name, "up"), stack.up(inputs(reach)[0]), atol=1e-4)
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -153,25 +115,13 @@ def test_frames_are_rigid_and_upright(results, name):
 
 @pytest.mark.parametrize("name", CASES)
 def test_unwarp_finds_the_point_again_from_forty_metres_off(results, name):
-    stack, reach = CASES[name]
-    logic = inputs(reach)[0]
-    squeeze = np.linalg.svd(stack.jacobian(logic), compute_uv=False)[:, -1]
-    missed = np.linalg.norm(on_cpu(results, name, "unwarp") - logic, axis=1) * squeeze
-    assert (missed <= 2 * allowed(logic, stack.warp(logic))).all()
+    check_unwarp(*CASES[name], on_cpu(results, name, "unwarp"))
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_bounds_hold_dense_samples_and_are_not_huge(results, name):
-    stack, reach = CASES[name]
-    corners, *_, sizes = inputs(reach)[:, :BOXES]
-    shares = np.stack(np.meshgrid(*(np.linspace(0, 1, n) for n in (17, 17, 3))), -1).reshape(-1, 3)
-    samples = stack.warp(corners[:, None] + sizes[:, None] * shares)
     low, high = np.sort(on_cpu(results, name, "bounds").reshape(-1, 2, 3), axis=1).swapaxes(0, 1)
-    assert (low - 1e-4 <= samples.min(axis=1)).all()
-    assert (samples.max(axis=1) <= high + 1e-4).all()
-    excess = np.linalg.norm(high - low, axis=1) / np.linalg.norm(np.ptp(samples, axis=1), axis=1)
-    turned = sum(bool(kernel.heading or kernel.roll) for kernel in stack.kernels)
-    assert np.median(excess) < 1.5 * 2.5**turned
+    check_bounds(*CASES[name], low, high)
 
 
 def test_only_an_untouched_fixed_warp_is_baked(results):

@@ -59,5 +59,6 @@ namespace UnityEngine
 
     public partial struct Vector3 { public static extern Vector3 Scale(Vector3 a, Vector3 b); }
     public partial struct Quaternion { public static extern Quaternion operator *(Quaternion lhs, Quaternion rhs); }
+    public partial class Renderer { public extern void ResetBounds(); }
     public sealed partial class Shader { public static extern void SetGlobalTexture(string name, Texture value); }
 }

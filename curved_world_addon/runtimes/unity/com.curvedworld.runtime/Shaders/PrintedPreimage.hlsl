@@ -7,7 +7,7 @@ float3 CurvedBendPreimage(int k, float3 p, float3 near)
     float v2 = CurvedConstants(k, 1)[0];
     float v3 = ((p.y + v1) * v2);
     float v4 = CurvedConstants(k, 1)[1];
-    float v5 = (atan2(v0, v3) * v4);
+    float v5 = (CurvedAtan2(v0, v3) * v4);
     float v6 = CurvedConstants(k, 1)[2];
     return float3(p.x, ((sqrt(((v0 * v0) + (v3 * v3))) * v2) - v1), (v5 + (floor((((near.z - v5) / v6) + 0.5)) * v6)));
 }
@@ -47,7 +47,7 @@ float3 CurvedArcsPreimage(int k, float3 p, float3 near)
     float v30 = CurvedConstants(k, 8)[0];
     float v31 = ((((v23 * v27) + (v26 * v24)) + v29) * v30);
     float v32 = CurvedConstants(k, 8)[1];
-    float v33 = (atan2(v28, v31) * v32);
+    float v33 = (CurvedAtan2(v28, v31) * v32);
     float v34 = min(max(v15, CurvedConstants(k, 8)[2]), CurvedConstants(k, 8)[3]);
     float v35 = CurvedConstants(k, 9)[0];
     float v36 = CurvedConstants(k, 9)[1];
@@ -71,7 +71,7 @@ float3 CurvedArcsPreimage(int k, float3 p, float3 near)
     float v54 = CurvedConstants(k, 10)[3];
     float v55 = ((((v47 * v51) + (v50 * v48)) + v53) * v54);
     float v56 = CurvedConstants(k, 11)[0];
-    float v57 = (atan2(v52, v55) * v56);
+    float v57 = (CurvedAtan2(v52, v55) * v56);
     float v58 = min(max(v15, CurvedConstants(k, 11)[1]), CurvedConstants(k, 11)[2]);
     float v59 = CurvedConstants(k, 11)[3];
     float v60 = CurvedConstants(k, 12)[0];
@@ -95,7 +95,7 @@ float3 CurvedArcsPreimage(int k, float3 p, float3 near)
     float v78 = CurvedConstants(k, 13)[2];
     float v79 = ((((v71 * v75) + (v74 * v72)) + v77) * v78);
     float v80 = CurvedConstants(k, 13)[3];
-    float v81 = (atan2(v76, v79) * v80);
+    float v81 = (CurvedAtan2(v76, v79) * v80);
     float v82 = min(max(v15, CurvedConstants(k, 14)[0]), CurvedConstants(k, 14)[1]);
     float v83 = CurvedConstants(k, 14)[2];
     float v84 = CurvedConstants(k, 14)[3];
@@ -119,7 +119,7 @@ float3 CurvedArcsPreimage(int k, float3 p, float3 near)
     float v102 = CurvedConstants(k, 16)[1];
     float v103 = ((((v95 * v99) + (v98 * v96)) + v101) * v102);
     float v104 = CurvedConstants(k, 16)[2];
-    float v105 = (atan2(v100, v103) * v104);
+    float v105 = (CurvedAtan2(v100, v103) * v104);
     float v106 = min(max(v15, CurvedConstants(k, 16)[3]), CurvedConstants(k, 17)[0]);
     float v107 = CurvedConstants(k, 17)[1];
     float v108 = CurvedConstants(k, 17)[2];
@@ -144,7 +144,7 @@ float3 CurvedArcsPreimage(int k, float3 p, float3 near)
     float v127 = CurvedConstants(k, 19)[0];
     float v128 = ((((v120 * v124) + (v123 * v121)) + v126) * v127);
     float v129 = CurvedConstants(k, 19)[1];
-    float v130 = (atan2(v125, v128) * v129);
+    float v130 = (CurvedAtan2(v125, v128) * v129);
     float v131 = min(max(v15, CurvedConstants(k, 19)[2]), CurvedConstants(k, 19)[3]);
     float v132 = CurvedConstants(k, 20)[0];
     float v133 = CurvedConstants(k, 20)[1];
@@ -182,7 +182,7 @@ float3 CurvedArcsPreimage(int k, float3 p, float3 near)
     float v165 = CurvedConstants(k, 22)[2];
     float v166 = ((v161 * v162) - (v164 * v165));
     float v167 = ((((v161 * v165) + (v164 * v162)) + v29) * v30);
-    float v168 = (atan2(v166, v167) * v32);
+    float v168 = (CurvedAtan2(v166, v167) * v32);
     float v169 = min(max(v15, CurvedConstants(k, 22)[3]), CurvedConstants(k, 23)[0]);
     float v170 = CurvedConstants(k, 23)[1];
     float v171 = (v168 + (floor(((((v169 - v170) - v168) / v36) + 0.5)) * v36));
@@ -203,7 +203,7 @@ float3 CurvedArcsPreimage(int k, float3 p, float3 near)
     float v186 = CurvedConstants(k, 24)[1];
     float v187 = ((v182 * v183) - (v185 * v186));
     float v188 = ((((v182 * v186) + (v185 * v183)) + v53) * v54);
-    float v189 = (atan2(v187, v188) * v56);
+    float v189 = (CurvedAtan2(v187, v188) * v56);
     float v190 = min(max(v15, CurvedConstants(k, 24)[2]), CurvedConstants(k, 24)[3]);
     float v191 = CurvedConstants(k, 25)[0];
     float v192 = (v189 + (floor(((((v190 - v191) - v189) / v60) + 0.5)) * v60));
@@ -224,7 +224,7 @@ float3 CurvedArcsPreimage(int k, float3 p, float3 near)
     float v207 = CurvedConstants(k, 26)[0];
     float v208 = ((v203 * v204) - (v206 * v207));
     float v209 = ((((v203 * v207) + (v206 * v204)) + v77) * v78);
-    float v210 = (atan2(v208, v209) * v80);
+    float v210 = (CurvedAtan2(v208, v209) * v80);
     float v211 = min(max(v15, CurvedConstants(k, 26)[1]), CurvedConstants(k, 26)[2]);
     float v212 = CurvedConstants(k, 26)[3];
     float v213 = (v210 + (floor(((((v211 - v212) - v210) / v84) + 0.5)) * v84));
@@ -245,7 +245,7 @@ float3 CurvedArcsPreimage(int k, float3 p, float3 near)
     float v228 = CurvedConstants(k, 27)[3];
     float v229 = ((v224 * v225) - (v227 * v228));
     float v230 = ((((v224 * v228) + (v227 * v225)) + v101) * v102);
-    float v231 = (atan2(v229, v230) * v104);
+    float v231 = (CurvedAtan2(v229, v230) * v104);
     float v232 = min(max(v15, CurvedConstants(k, 28)[0]), CurvedConstants(k, 28)[1]);
     float v233 = CurvedConstants(k, 28)[2];
     float v234 = (v231 + (floor(((((v232 - v233) - v231) / v108) + 0.5)) * v108));
@@ -266,7 +266,7 @@ float3 CurvedArcsPreimage(int k, float3 p, float3 near)
     float v249 = CurvedConstants(k, 29)[2];
     float v250 = ((v245 * v246) - (v248 * v249));
     float v251 = ((((v245 * v249) + (v248 * v246)) + v126) * v127);
-    float v252 = (atan2(v250, v251) * v129);
+    float v252 = (CurvedAtan2(v250, v251) * v129);
     float v253 = min(max(v15, CurvedConstants(k, 29)[3]), CurvedConstants(k, 30)[0]);
     float v254 = CurvedConstants(k, 30)[1];
     float v255 = (v252 + (floor(((((v253 - v254) - v252) / v133) + 0.5)) * v133));
@@ -381,7 +381,7 @@ float3 CurvedForwardArcsPreimage(int k, float3 p, float3 near)
     float v30 = CurvedConstants(k, 6)[2];
     float v31 = ((((v23 * v27) + (v26 * v24)) + v29) * v30);
     float v32 = CurvedConstants(k, 6)[3];
-    float v33 = (atan2(v28, v31) * v32);
+    float v33 = (CurvedAtan2(v28, v31) * v32);
     float v34 = min(max(v15, CurvedConstants(k, 7)[0]), CurvedConstants(k, 7)[1]);
     float v35 = CurvedConstants(k, 7)[2];
     float v36 = CurvedConstants(k, 7)[3];
@@ -405,7 +405,7 @@ float3 CurvedForwardArcsPreimage(int k, float3 p, float3 near)
     float v54 = CurvedConstants(k, 9)[1];
     float v55 = ((((v47 * v51) + (v50 * v48)) + v53) * v54);
     float v56 = CurvedConstants(k, 9)[2];
-    float v57 = (atan2(v52, v55) * v56);
+    float v57 = (CurvedAtan2(v52, v55) * v56);
     float v58 = min(max(v15, CurvedConstants(k, 9)[3]), CurvedConstants(k, 10)[0]);
     float v59 = CurvedConstants(k, 10)[1];
     float v60 = CurvedConstants(k, 10)[2];
@@ -429,7 +429,7 @@ float3 CurvedForwardArcsPreimage(int k, float3 p, float3 near)
     float v78 = CurvedConstants(k, 12)[0];
     float v79 = ((((v71 * v75) + (v74 * v72)) + v77) * v78);
     float v80 = CurvedConstants(k, 12)[1];
-    float v81 = (atan2(v76, v79) * v80);
+    float v81 = (CurvedAtan2(v76, v79) * v80);
     float v82 = min(max(v15, CurvedConstants(k, 12)[2]), CurvedConstants(k, 12)[3]);
     float v83 = CurvedConstants(k, 13)[0];
     float v84 = CurvedConstants(k, 13)[1];
@@ -453,7 +453,7 @@ float3 CurvedForwardArcsPreimage(int k, float3 p, float3 near)
     float v102 = CurvedConstants(k, 14)[3];
     float v103 = ((((v95 * v99) + (v98 * v96)) + v101) * v102);
     float v104 = CurvedConstants(k, 15)[0];
-    float v105 = (atan2(v100, v103) * v104);
+    float v105 = (CurvedAtan2(v100, v103) * v104);
     float v106 = min(max(v15, CurvedConstants(k, 15)[1]), CurvedConstants(k, 15)[2]);
     float v107 = CurvedConstants(k, 15)[3];
     float v108 = CurvedConstants(k, 16)[0];
@@ -478,7 +478,7 @@ float3 CurvedForwardArcsPreimage(int k, float3 p, float3 near)
     float v127 = CurvedConstants(k, 17)[2];
     float v128 = ((((v120 * v124) + (v123 * v121)) + v126) * v127);
     float v129 = CurvedConstants(k, 17)[3];
-    float v130 = (atan2(v125, v128) * v129);
+    float v130 = (CurvedAtan2(v125, v128) * v129);
     float v131 = min(max(v15, CurvedConstants(k, 18)[0]), CurvedConstants(k, 18)[1]);
     float v132 = CurvedConstants(k, 18)[2];
     float v133 = CurvedConstants(k, 18)[3];
@@ -551,7 +551,7 @@ float3 CurvedPlanetPreimage(int k, float3 p, float3 near)
     float v12 = CurvedConstants(k, 1)[0];
     float v13 = ((p.y + v11) * v12);
     float v14 = CurvedConstants(k, 1)[1];
-    float v15 = (atan2(v2, v13) * v14);
+    float v15 = (CurvedAtan2(v2, v13) * v14);
     float v16 = (v8 / v9);
     float v17 = CurvedConstants(k, 1)[2];
     float v18 = (floor((((((v10 * v4) + (v16 * v7)) - v15) / v17) + 0.5)) * v17);
@@ -575,10 +575,10 @@ float3 CurvedTorusPreimage(int k, float3 p, float3 near)
     float v6 = CurvedConstants(k, 2)[1];
     float v7 = (((((sqrt(((v1 * v1) + (v5 * v5))) * v4) - v3) - v2) + v2) * v6);
     float v8 = CurvedConstants(k, 2)[2];
-    float v9 = (atan2(v0, v7) * v8);
+    float v9 = (CurvedAtan2(v0, v7) * v8);
     float v10 = CurvedConstants(k, 2)[3];
     float v11 = CurvedConstants(k, 3)[0];
-    float v12 = (atan2(v1, v5) * v11);
+    float v12 = (CurvedAtan2(v1, v5) * v11);
     float v13 = CurvedConstants(k, 3)[1];
     return float3((v9 + (floor((((near.x - v9) / v10) + 0.5)) * v10)), ((sqrt(((v0 * v0) + (v7 * v7))) * v6) - v2), (v12 + (floor((((near.z - v12) / v13) + 0.5)) * v13)));
 }

@@ -15,7 +15,7 @@ CBUFFER_START(UnityPerMaterial)
     float4 _EmissionMap_U, _EmissionMap_V, _EmissionMap_ST;
     float4 _Anchor, _LightRect, _Turn, _GroundError;
     float4 _Probe0, _Probe1, _Probe2, _Probe3, _Probe4, _Probe5;
-    float _Follow, _OwnAnchors, _VertexColours, _LitBy, _HasShadowTile, _HasBumpMap;
+    float _Follow, _OwnAnchors, _VertexColours, _LitBy, _HasShadowTile, _HasBumpMap, _Unlit;
     float _Metallic, _Roughness, _Specular, _BumpScale, _Cutoff;
 CBUFFER_END
 
@@ -95,6 +95,12 @@ CurvedSurface CurvedSurfaceAt(CurvedVertex vertex, float range, bool isFront)
     }
     else if ((int)_LitBy != LitByProbes)
         surface.baked = CurvedGuessedLight(surface.facing);
+    if (_Unlit > 0.5)
+    {
+        surface.emission += surface.albedo;
+        surface.albedo = float3(0, 0, 0);
+        surface.metallic = surface.specular = 0;
+    }
     return surface;
 }
 

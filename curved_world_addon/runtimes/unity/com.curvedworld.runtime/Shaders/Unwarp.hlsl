@@ -3,6 +3,14 @@
 #define CURVED_UNWARP_INCLUDED
 
 #include "Warp.hlsl"
+
+// A GPU's own may be off by 1e-5, which is 1 m at a radius of 100 km. This adds the small angle that it leaves.
+float CurvedAtan2(float y, float x)
+{
+    float rough = atan2(y, x), sine = CurvedSin(rough, 0.0), cosine = CurvedSin(rough, 1.0);
+    return rough + (y * cosine - x * sine) / max(x * cosine + y * sine, 1e-20);
+}
+
 #include "PrintedPreimage.hlsl"
 
 // Domes have no closed form, so this takes damped Newton steps. Away from them the first finds no miss.

@@ -30,8 +30,12 @@ namespace CurvedWorld.Unity
         /// <summary>The zone whose warp it last took, or null.</summary>
         public IWarpedZone Zone { get; private set; }
 
-        /// <summary>Places the children of all a level's Warpables, in one job. The level calls this once a frame.</summary>
-        public static void PlaceAll(IWarpedWorld world) => Batch.Place(world);
+        /// <summary>Places the children of all a level's Warpables, in one job, and bounds its Bendables. The level calls this once a frame.</summary>
+        public static void PlaceAll(IWarpedWorld world)
+        {
+            Batch.Place(world);
+            Bendable.BoundAll(world);
+        }
 
         /// <summary>Chooses its zone, and says where it stands in logic space.</summary>
         internal Placing Locate(IWarpedWorld world)

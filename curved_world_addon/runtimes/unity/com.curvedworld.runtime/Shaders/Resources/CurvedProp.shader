@@ -42,6 +42,7 @@ Shader "Curved World/Prop"
         _EmissionMap_U("Emission U", Vector) = (1, 0, 0, 0)
         _EmissionMap_V("Emission V", Vector) = (0, 1, 0, 0)
 
+        _Unlit("Unlit", Float) = 0
         _LitBy("Lit by: a guess, probes or a tile", Float) = 0
         [NoScaleOffset] _LightTile("Light tile", 2D) = "black" {}
         _LightRect("Rectangle in the tile", Vector) = (0, 0, 1, 1)
