@@ -198,9 +198,9 @@ def test_c_sharp_warps_unwarps_and_bounds_as_numpy_does(on_cpu, name):
 def test_hlsl_warps_and_unwarps_as_numpy_does(on_gpu, name):
     found = swapped(on_gpu[name])
     check_warp(*CASES[name], *found[:3])
-    # Only the fog reads a shader's unwarp, whose floats lose a few steps of the radius.
+    # Only the fog reads this. Floats lose a step of the radius, which is eightfold in an ease.
     radius = max((abs(r) for kernel in CASES[name][0].kernels for r in kernel.radii), default=0)
-    check_unwarp(*CASES[name], found[3], slack=0.005 + 3e-7 * radius)
+    check_unwarp(*CASES[name], found[3], slack=0.005 + 1e-6 * radius)
 
 
 def upright(stack, logic):
