@@ -24,7 +24,6 @@ namespace UnityEngine
         public extern void EnableKeyword(string keyword);
         public extern void SetFloat(string name, float value);
         public extern void SetVector(string name, Vector4 value);
-        public extern void SetColor(string name, Color value);
         public extern void SetTexture(string name, Texture value);
     }
 

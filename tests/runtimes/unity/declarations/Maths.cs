@@ -73,8 +73,6 @@ namespace UnityEngine
         public extern Vector3 size { get; set; }
     }
 
-    public partial struct LayerMask { public static extern implicit operator int(LayerMask mask); }
-
     public partial struct Mathf
     {
         public const float Rad2Deg = 57.29578f, Deg2Rad = 1 / Rad2Deg;

@@ -55,7 +55,6 @@ namespace UnityEngine
 
     public partial class MonoBehaviour : Behaviour { }
     public partial class ScriptableObject : Object { public static extern T CreateInstance<T>() where T : ScriptableObject; }
-    public sealed partial class Resources { public static extern T Load<T>(string path) where T : Object; }
 
     public partial class Application
     {

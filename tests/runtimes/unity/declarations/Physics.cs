@@ -9,13 +9,10 @@ namespace UnityEngine
         public extern bool convex { get; set; }
     }
 
-    public partial class SphereCollider : Collider { public extern float radius { get; set; } }
-
     public partial class CapsuleCollider : Collider
     {
         public extern float radius { get; set; }
         public extern float height { get; set; }
-        public extern int direction { get; set; }
     }
 
     public partial class Rigidbody : Component { public extern Vector3 position { get; set; } }
