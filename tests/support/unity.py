@@ -28,7 +28,7 @@ def compile_package(dotnet, folder):
     declared = sources_in(DECLARATIONS)
     of_editor = [path for path in declared if path.name.endswith("Editor.cs")]
     engine = build("UnityEngine", sorted({*declared} - {*of_editor}), [], _BODILESS)
-    core = build("CurvedWorld.Core", [CORE], [])
+    core = build("CurvedWorld.Core", [CORE], [], "-refonly")  # the harness compiles its bodies
     runtime = build("CurvedWorld.Runtime", [PACKAGE / "Runtime"], [engine, core], _SERIALISED)
     editor = build("UnityEditor", of_editor, [engine], _BODILESS)
     build("CurvedWorld.Editor", [PACKAGE / "Editor"], [engine, core, runtime, editor])
