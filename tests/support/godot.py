@@ -1,6 +1,7 @@
 """Runs scripts in the real Godot, in a project with the runtime installed."""
 
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,6 +11,8 @@ import numpy as np
 from curved_world_addon.runtimes.installing import add_demo_game, install
 
 CHECKS = Path(__file__).with_name("checks.gd")
+#: Optimising shaders, and threads for small frames, take software GL longer than drawing does.
+QUICK_GL = {"GALLIVM_PERF": "nopt", "LP_NUM_THREADS": "0"}
 
 
 def to_godot(points):
@@ -26,10 +29,16 @@ def install_godot(project):
     install(project / "world")
 
 
-def run_godot(command, project, *arguments, timeout=240):
+def run_godot(command, project, *arguments, timeout=600):
     """Its output. `command` is [godot, "--headless"], or [*xvfb, godot] to draw."""
     options = ["--audio-driver", "Dummy", "--path", project, *arguments]
-    done = subprocess.run([*command, *options], capture_output=True, text=True, timeout=timeout)
+    done = subprocess.run(
+        [*command, *options],
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+        env=QUICK_GL | os.environ,
+    )
     for fault in ("SCRIPT ERROR", "SHADER ERROR", "leaked"):
         assert fault not in done.stderr, done.stderr
     assert done.returncode == 0, done.stderr

@@ -73,12 +73,12 @@ func _teleports() -> Dictionary:
 		world.set(key, given.worlds.ring[key])
 	world.player = player
 	world.collider_reach = 4
-	world.jobs.most_running = 0
 	var crate := Node3D.new()
 	crate.position = Vector3(8, 9, -200)
 	root.add_child(crate)
 	player.position = Vector3(8, 9, -40)
 	root.add_child(world)
+	world.jobs.most_running = 0
 	var results := {"first": await _drop_in_step(player.position)}
 	results.unregistered = _drop(crate.position)
 	crate.add_to_group(&"curved_bodies")

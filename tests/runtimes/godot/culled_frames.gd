@@ -39,12 +39,7 @@ func run() -> Variant:
 
 ## For each view, the PVS on against off. The world stands still while the camera takes a last step.
 func _compare(world: World, views: Array) -> Array:
-	var sun := DirectionalLight3D.new()
-	sun.shadow_enabled = true
-	sun.directional_shadow_mode = DirectionalLight3D.SHADOW_ORTHOGONAL
-	sun.rotation_degrees = Vector3(-20, 80, 0)
-	world.add_child(sun)
-	RenderingServer.directional_shadow_atlas_set_size(256, true)
+	_add_sun(world, Vector3(-20, 80, 0))
 	var pvs: Node = world.zones[0].layers.visibility
 	var found := []
 	for view: Array in views:
@@ -62,6 +57,57 @@ func _compare(world: World, views: Array) -> Array:
 		var is_same: bool = on.pixels == off.pixels
 		found.append({"same": is_same, "cell": cell, "on": on.counts, "off": off.counts})
 	return found
+
+
+## Whether the PVS leaves the frame alone, and whether what it culls is missed once it is gone.
+func _shadows(world: World, _views: Array) -> Dictionary:
+	_add_sun(world, Vector3(-3, -90, 0))
+	await frame()
+	world.set_process(false)
+	world.use_pvs = false
+	var whole := await frame()
+	world.use_pvs = true
+	var last := await frame()
+	var found := {"same": last == whole}
+	var zone := world.zones[0]
+	var ground: Node3D = zone.layers.patches if zone.draws_patches else zone.layers.terrain
+	for kind: String in ["props", "ground"]:
+		var layer: Node3D = zone.layers.props if kind == "props" else ground
+		for node: GeometryInstance3D in layer.find_children("*", "GeometryInstance3D", true, false):
+			if node.cast_shadow == node.SHADOW_CASTING_SETTING_SHADOWS_ONLY:
+				node.hide()
+		var without := await frame()
+		found[kind] = without != last
+		last = without
+	return found
+
+
+func _add_sun(world: World, degrees: Vector3) -> void:
+	var sun := DirectionalLight3D.new()
+	sun.shadow_enabled = true
+	sun.directional_shadow_mode = DirectionalLight3D.SHADOW_ORTHOGONAL
+	sun.rotation_degrees = degrees
+	world.add_child(sun)
+	RenderingServer.directional_shadow_atlas_set_size(256, true)
+
+
+## For each change of mode in flight, the pixels of background in each frame until it is over.
+func _switch(world: World, views: Array) -> Array:
+	var found := []
+	for mode: World.TerrainMode in [World.TerrainMode.MESHES, World.TerrainMode.GPU]:
+		world.terrain_mode = mode
+		var gaps := await _flight(world, views.slice(4 * mode, 4 * mode + 4))
+		while world.zones[0].draws_patches != bool(mode):
+			world.jobs.finish()
+			gaps += await _flight(world, [views[4 * mode + 3]])
+		found.append(gaps)
+	return found
+
+
+func _one_chunk(world: World, _views: Array) -> Dictionary:
+	var shows := func(index: Vector2i) -> bool: return index == Vector2i(0, 1)
+	world.zones[0].layers.patches.heights.show_only(shows)
+	return await frame()
 
 
 func _still(_world: World, _views: Array) -> Array:

@@ -114,7 +114,7 @@ func _order() -> Array:
 	while seen.size() < 25:
 		await process_frame
 		for piece: Piece in _chunks(world):
-			var distance := piece.distance_to(camera.position)
+			var distance := Piece.Boxes.gap(piece.warped_bounds, camera.position)
 			seen.get_or_add(piece.key, [Engine.get_process_frames(), distance])
 	world.free()
 	return seen.values()

@@ -21,6 +21,8 @@ from curved_world_addon.terrain.normals import Slopes
 MODES = ("meshes", "gpu")
 LEVELS = ("planet", "ring", "coarse")
 BAKE = {"only": ["pvs"], "lod_count": 3, "lod_distance": 24.0, "near_window": 96.0}
+#: Worlds with the same kinds of kernel share their shaders, which are slow to compile.
+GENTLE = api.Spherify(9000, (48, 48, 0))
 
 
 def ridges():
@@ -28,6 +30,15 @@ def ridges():
     heights += 14 * np.clip(2 * np.sin(np.arange(193) / 48 * 2 * np.pi) - 0.6, 0, 1)
     huts = Prop("hut", (cube((2, 2, 4)),)), at(*((x, 40, 0) for x in range(36, 192, 48)))
     return source_of(heights, api.Spherify(900, (96, 48, 0)), placements=[huts])
+
+
+def yard():
+    """A wall hides a tower and a mound from the south. Their shadows fall on a cliff in sight."""
+    heights = np.zeros((97, 97))
+    heights[38:47, :64] = heights[:, 82:] = 16
+    heights[68:77, 20:28] = 9
+    tower = Prop("tower", (cube((6, 8, 9)),)), at((24, 56, 0))
+    return source_of(heights, GENTLE, placements=[tower])
 
 
 def steps_over_borders(zone, count):
@@ -52,16 +63,22 @@ def over(zone, share, height):
 def drawn(godot, xvfb, tmp_path_factory):
     project, zones, shots = tmp_path_factory.mktemp("culled"), {}, {}
     zones["ridges"], world = add_export(project, "world", ridges(), **BAKE)
-    zone, tampered = add_export(project, "tampered", zone_of(hills(65, 81, relief=2)), **BAKE)
+    low = zone_of(hills(65, 81, relief=2), GENTLE)
+    zone, tampered = add_export(project, "tampered", low, **BAKE)
     rewrite(zone, set_bits("chunks", 0.2))
     rewrite(zone, set_bits("nodes", 0.02))
-    views, lasts = steps_over_borders(zones["ridges"], 9)
+    views, lasts = steps_over_borders(zones["ridges"], 6)
     for mode, name in enumerate(MODES):
         own = {"terrain_mode": mode}
         shots[name] = {"kind": "compare", "world": world | own, "views": views}
         wrong = steps_over_borders(zone, 1)[0]
         shots[f"tampered {name}"] = {"kind": "compare", "world": tampered | own, "views": wrong}
     shots["tampered gpu"]["show"] = "normal"  # which spares it the run-time texture
+    zone, world = add_export(project, "yard", yard(), **BAKE | {"near_window": 256.0})
+    view = view_of(zone.stack, (58, 8, 3), (82, 64, 3), (0, 0, 1))
+    for mode, name in enumerate(MODES):
+        own = world | {"terrain_mode": mode}
+        shots[f"shadows {name}"] = {"kind": "shadows", "world": own, "views": [view], "fov": 30}
     for name, source in levels().items():
         zone, world = add_export(project, name, source, **SETTINGS)
         eye, target = over(zone, (0.2, 0.08), 14), over(zone, (0.6, 0.5 * (name != "ring")), 0)
@@ -69,11 +86,13 @@ def drawn(godot, xvfb, tmp_path_factory):
         views = [view_of(zone.stack, eye, target, (0, 0, 1))]
         shots[name] = {"kind": "still", "show": "depth", "world": world, "views": views}
     shots["normals"] = shots["planet"] | {"show": "normal"}
-    letter = zone_of(letter_f(65, 65)[::-1] * 2.0)
+    letter = zone_of(letter_f(65, 65)[::-1] * 2.0, GENTLE)
     zone, world = add_export(project, "letter", letter, **SETTINGS, lod_count=1)
-    views = [view_of(zone.stack, (32, 32, 202), (32, 32, 0))]
+    world["warp_enabled"] = False
+    views = [view_of(api.WarpStack(), (32, 32, 202), (32, 32, 0))]
     fov = np.degrees(2 * np.arctan(32 / 200))
     shots["letter"] = {"kind": "still", "show": "depth", "world": world, "views": views, "fov": fov}
+    shots["one chunk"] = shots["letter"] | {"kind": "one_chunk"}
     rough = hills(129, 251, relief=9, wavelength=30)
     flights = {
         "loop": (looped(rough, (False, True)), api.Bend(-125 / np.pi, (0, 125, 0)), 190),
@@ -91,6 +110,8 @@ def drawn(godot, xvfb, tmp_path_factory):
             "views": views,
             "fov": 65,
         }
+    shots["switch"] = {key: shots["globe"][key] for key in ("world", "views", "fov")}
+    shots["switch"]["kind"] = "switch"
     flat = [view_of(api.WarpStack(), (64, y, 30), (64, y + 1, 0)) for y in (249, 1, 249)]
     shots["unrolled"] = shots["loop"] | {"views": flat, "fov": 30}
     shots["unrolled"]["world"] = shots["loop"]["world"] | {"warp_enabled": False}
@@ -144,6 +165,11 @@ def test_the_view_cell_is_that_of_the_frames_own_camera(drawn, mode):
     assert [view["cell"] for view in results[mode]] == expected
 
 
+@pytest.mark.parametrize("mode", MODES)
+def test_culled_props_and_ground_still_shade_what_is_seen(drawn, mode):
+    assert drawn[0][f"shadows {mode}"] == {"same": True, "props": True, "ground": True}
+
+
 def test_patches_take_fewer_draw_calls(drawn):
     meshes, gpu = (sum(view["off"][2] for view in drawn[0][mode]) for mode in MODES)
     assert gpu < 0.8 * meshes
@@ -192,6 +218,18 @@ def test_the_letter_f_is_neither_mirrored_nor_turned(drawn):
 @pytest.mark.parametrize("name", ["loop", "globe"])
 def test_no_background_shows_on_a_flight(drawn, name):
     assert drawn[0][name] == [0] * 12
+
+
+def test_no_background_shows_while_the_terrain_mode_changes(drawn):
+    for gaps in drawn[0]["switch"]:
+        assert len(gaps) > 1
+        assert set(gaps) == {0}
+
+
+def test_patches_are_drawn_in_the_squares_that_are_shown_and_no_others(drawn):
+    expected = np.zeros((240, 320), bool)
+    expected[:120, 40:160] = True
+    assert (np.isfinite(distances(drawn[0]["one chunk"])) != expected).sum() < 300
 
 
 def test_the_ground_follows_a_player_who_is_moved_over_a_seam(drawn):

@@ -16,7 +16,7 @@ name="Game"
 platform="Linux"
 runnable=true
 export_filter="{}"
-export_files=PackedStringArray("res://demo/main.tscn", "res://demo/controls.gd")
+export_files=PackedStringArray("res://demo/main.tscn")
 include_filter=""
 exclude_filter=""
 [preset.0.options]
@@ -67,7 +67,7 @@ def test_it_draws_straight_away_with_no_import(godot, xvfb, project):
     assert "ERROR" not in output, output
 
 
-@pytest.mark.parametrize("choice", ["all_resources", "resources"])
+@pytest.mark.parametrize("choice", ["all_resources", "scenes"])
 def test_the_exported_game_holds_its_level(godot, exported, tmp_path, choice):
     (exported / "export_presets.cfg").write_text(PRESET.format(choice))
     pack, script = tmp_path / "game.pck", Path(__file__).with_name("demo_packed.gd")

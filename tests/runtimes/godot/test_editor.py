@@ -53,7 +53,7 @@ def session(godot, tmp_path_factory):
     (project / "build.json").write_text(json.dumps([sys.executable, str(project / "build.py")]))
     shutil.copy(HERE / "editor.gd", project)
     (project / "level.tscn").write_text(SCENE)
-    output = run_godot([godot, "--headless"], project, "--editor", "level.tscn", timeout=60)
+    output = run_godot([godot, "--headless"], project, "--editor", "level.tscn")
     return json.loads((project / "results.json").read_bytes()) | {"output": output}
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support.godot import picture, run_checks, to_godot
+from support.godot import picture, run_checks, view_of
 from support.godot_worlds import add_export, zone_of
 from support.heightmaps import letter_f
 from support.terrains import hills, looped
@@ -14,19 +14,14 @@ from curved_world_addon import api
 PIXELS, LAP = 320 * 240, 256
 
 
-def view_of(stack, eye, target, up=(0, 1, 0)):
-    """The camera, what it looks at and its up, warped; then the player, in logic space."""
-    warped = stack.warp(np.array([eye, target, np.add(eye, up)], float))
-    return to_godot([warped[0], warped[1], warped[2] - warped[0], eye])
-
-
 @pytest.fixture(scope="module")
 def shots(godot, xvfb, tmp_path_factory):
     project = tmp_path_factory.mktemp("terrain")
     rough = hills(129, LAP + 1, relief=9, wavelength=30)
-    _, letter = add_export(project, "world", zone_of(letter_f(65, 65)[::-1] * 10.0))
     # The far end hangs straight down, a long way from the flat level.
     bend = api.Bend(LAP / np.pi, name="Bend")
+    _, letter = add_export(project, "world", zone_of(letter_f(65, 65)[::-1] * 10.0, bend))
+    letter["warp_enabled"] = False
     zone, arc = add_export(project, "arc", zone_of(rough[:129] / 9, bend), far_triangles=0)
     outside, inside = ([view_of(zone.stack, (64, 100, z), (64, 100, 0))] for z in (20, -20))
     other_way = api.WarpStack([api.Bend(-bend.radius)])

@@ -1,4 +1,4 @@
-extends RefCounted
+extends Node
 ## The demo's input actions. Any that the project's own input map has are left as they are.
 
 const KEYS := {
@@ -37,7 +37,7 @@ const AXES := {
 }
 
 
-static func add_missing() -> void:
+func _enter_tree() -> void:
 	for action: StringName in KEYS:
 		if InputMap.has_action(action):
 			continue

@@ -1,7 +1,6 @@
 extends Node3D
 ## Starts the player at the level's spawn marker, and switches the runtime's features.
 
-const Controls := preload("controls.gd")
 const Fog := preload("../addons/curved_world/fog/fog.gd")
 const World := preload("../addons/curved_world/world.gd")
 const HELP := "WASD  run     Shift  sprint     Space  jump     Click  look round     Esc  let go"
@@ -23,7 +22,6 @@ var _start: Vector3
 
 
 func _enter_tree() -> void:
-	Controls.add_missing()
 	get_tree().physics_interpolation = true
 
 

@@ -59,8 +59,7 @@ func wrapped(logic: Vector3) -> Vector3:
 
 ## The whole laps that bring a logic point nearest another.
 func shift_towards(logic: Vector3, other: Vector3) -> Vector3:
-	var laps := Vector2i(((to_cells(other) - to_cells(logic)) / Vector2(cells)).round())
-	return lap_shift(laps * Vector2i(wraps[0], wraps[1]))
+	return lap_shift(laps_between(logic, other))
 
 
 ## The index of the chunk under a logic point. Off the map it is one that no chunk has.

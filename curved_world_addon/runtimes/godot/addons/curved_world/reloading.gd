@@ -9,7 +9,8 @@ const LIGHT_CONTENT := ["inputs", "atlas", "probes"]
 
 ## Whether [param record] is of the same grid, chunks, warp and lighting as the zone's own.
 static func fits(zone: Zone, record: Dictionary) -> bool:
-	return not zone.uses_patches() and _frame(zone.record) == _frame(record)
+	var is_same_frame := _frame(zone.record) == _frame(record)
+	return not (zone.draws_patches or zone.wants_patches()) and is_same_frame
 
 
 ## A layer stays if it has a [code]reload[/code] that returns true. The others are made afresh.

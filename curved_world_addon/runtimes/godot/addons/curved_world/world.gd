@@ -11,10 +11,10 @@ signal failed(message: String)
 signal opened
 ## The player, or a body in the group "curved_loop", has been moved by a lap round a loop.
 signal wrapped(body: Node3D, shift: Vector3)
-
-enum TerrainMode { MESHES, GPU }
 ## One of the map's scenes has been put at a prop or a marker, which [param place] describes.
 signal spawned(node: Node, place: Dictionary)
+
+enum TerrainMode { MESHES, GPU }
 
 const Jobs := preload("jobs.gd")
 const Manifest := preload("formats/manifest.gd")
@@ -57,7 +57,7 @@ const LEAST_MICROSECONDS := 100
 @export_range(0, 64) var window := 0
 ## Whether to skip what the export's PVS says that the camera cannot see.
 @export var use_pvs := true
-## How the window is drawn. A heightfield with no meshes always uses the GPU, and a mesh terrain never.
+## How the window is drawn. With no meshes it is always the GPU, and a mesh terrain never.
 @export var terrain_mode := TerrainMode.MESHES
 ## Off, the level is drawn flat.
 @export var warp_enabled := true:
@@ -113,7 +113,7 @@ func _get_configuration_warnings() -> PackedStringArray:
 	return load("res://addons/curved_world/editor/warnings.gd").of(self)
 
 
-## Reads the export afresh.
+## Reads the export afresh. It blocks while the textures that all chunks share are read.
 func open() -> void:
 	_close()
 	error = ""
@@ -135,6 +135,10 @@ func open() -> void:
 			zone.add_layer(layer_name, LAYERS[layer_name].new())
 			if error:
 				return
+		zone.rehearse()
+	jobs.finish()  # what all chunks share: too much for one frame of play
+	if error:
+		return
 	for warning in map.unknown_names(zones) if map else PackedStringArray():
 		push_warning(warning)
 	opened.emit()
@@ -171,7 +175,7 @@ func load_now() -> void:
 	is_loading_now = false
 
 
-## Whether [member player] is set, and still in the scene. The editor shows what is round its camera.
+## Whether [member player] is set, and still in the scene. The editor uses its camera.
 func has_player() -> bool:
 	return is_instance_valid(player) and player.is_inside_tree() and not Engine.is_editor_hint()
 

@@ -3,9 +3,9 @@ extends Node3D
 ## One zone of a world: its record, its warp, and the layers that stream its content.
 
 const ChunkFile := preload("formats/chunk.gd")
-const Faults := preload("formats/faults.gd")
 const FileContainer := preload("formats/container.gd")
 const Grid := preload("grid.gd")
+const Rehearsal := preload("rehearsal.gd")
 const Warp := preload("warp/warp.gd")
 const World := preload("world.gd")
 ## A row of chunks stays until the player is this share of a chunk past where it is needed.
@@ -24,6 +24,8 @@ var focus: Vector3
 var eye: Vector3
 ## The slots whose chunks are drawn. The far field has the rest.
 var window: Rect2i
+## Whether the GPU terrain draws the window. It changes only when that leaves no gap.
+var draws_patches := false
 ## By name, in the order in which they update.
 var layers: Dictionary[StringName, Node3D] = {}
 
@@ -47,10 +49,20 @@ func add_layer(layer_name: StringName, layer: Node3D) -> void:
 	add_child(layer)
 
 
+## Has the shaders compiled that content further off will need.
+func rehearse() -> void:
+	var rehearsal := Rehearsal.new()
+	add_child(rehearsal)
+	layers.ground.rehearse(rehearsal)
+	layers.props.rehearse(rehearsal)
+
+
 func update(logic_focus: Vector3, warped_eye: Vector3) -> void:
 	focus = logic_focus
 	eye = warped_eye
 	window = _next_window()
+	if draws_patches != wants_patches() and layers.terrain.can_hand_over(wants_patches()):
+		draws_patches = not draws_patches
 	for layer: Node3D in layers.values():
 		if not world.error:
 			layer.update()
@@ -66,8 +78,8 @@ func chunks_in(slots: Rect2i) -> Dictionary[Vector2i, PackedVector3Array]:
 	return _listed.duplicate()
 
 
-## Whether the window is drawn by the GPU terrain, and not as meshes.
-func uses_patches() -> bool:
+## Whether the window is to be drawn by the GPU terrain, and not as meshes.
+func wants_patches() -> bool:
 	if record.terrain == "mesh" or not record.chunks:
 		return false
 	return world.terrain_mode == World.TerrainMode.GPU or not record.chunks[0].triangles
@@ -81,7 +93,7 @@ func height(logic: Vector3) -> float:
 
 ## The same for the ground as it is drawn, at its present LOD.
 func drawn_height(logic: Vector3) -> float:
-	return (layers.patches if uses_patches() else layers.terrain).drawn_height(logic)
+	return (layers.patches if draws_patches else layers.terrain).drawn_height(logic)
 
 
 ## Where a record's "file" is. A path that leaves the export is one that no file has.

@@ -50,6 +50,22 @@ func height_in(cell: Vector2i, place: Vector2) -> float:
 	return sum * height_step
 
 
+## A cell's triangles, clockwise from above, as (column, steps, row). The chunk starts at a corner.
+func faces(cell: Vector2i, corner: Vector2i) -> PackedVector3Array:
+	if not has_ground(cell):
+		return PackedVector3Array()
+	var at := corner + cell
+	var south := cell.y * (cells.x + 1) + cell.x
+	var north := south + cells.x + 1
+	var south_west := Vector3(at.x, steps[south], at.y)
+	var south_east := Vector3(at.x + 1, steps[south + 1], at.y)
+	var north_west := Vector3(at.x, steps[north], at.y + 1)
+	var north_east := Vector3(at.x + 1, steps[north + 1], at.y + 1)
+	if runs_north_east(cell):
+		return [south_west, north_east, south_east, south_west, north_west, north_east]
+	return [south_west, north_west, south_east, south_east, north_west, north_east]
+
+
 ## What each corner of a unit square of two triangles gives to a point in it, row by row.
 static func weights(part: Vector2, north_east: bool) -> Vector4:
 	var last := minf(part.x, part.y) if north_east else maxf(part.x + part.y - 1, 0)

@@ -33,10 +33,6 @@ func i32() -> int:
 	return _data.decode_s32(_at - 4) if _take(4) else 0
 
 
-func f32() -> float:
-	return _data.decode_float(_at - 4) if _take(4) else 0.0
-
-
 func f64() -> float:
 	return _data.decode_double(_at - 8) if _take(8) else 0.0
 

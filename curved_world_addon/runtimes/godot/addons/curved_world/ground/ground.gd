@@ -8,6 +8,7 @@ const Lighting := preload("lighting.gd")
 const Materials := preload("../props/materials.gd")
 const Palette := preload("palette.gd")
 const Records := preload("records.gd")
+const Rehearsal := preload("../rehearsal.gd")
 const State := preload("state.gd")
 const TileCache := preload("tile_cache.gd")
 const Tiles := preload("tiles.gd")
@@ -38,6 +39,12 @@ func _ready() -> void:
 func reload(_before: Dictionary, _chunks_before: Dictionary) -> bool:
 	_is_read = false
 	return true
+
+
+func rehearse(rehearsal: Rehearsal) -> void:
+	_read()
+	if zone.record.get("far"):
+		rehearsal.add(far_material(), false)
 
 
 func update() -> void:

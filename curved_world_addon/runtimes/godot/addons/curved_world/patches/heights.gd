@@ -38,7 +38,7 @@ func _init(grid: Grid, tiles: int, material: ShaderMaterial) -> void:
 
 
 ## Stores a chunk's tile. If the pool is full, the oldest chunk that ranks lowest loses its own.
-func fill(index: Vector2i, tile: Image, rank: Callable) -> void:
+func fill(index: Vector2i, tile: Image, rank: Callable, is_shown: bool) -> void:
 	var number: int = _tiles.get(index, _tiles.size())
 	if number == capacity:
 		var leaving := _least(rank)
@@ -47,15 +47,32 @@ func fill(index: Vector2i, tile: Image, rank: Callable) -> void:
 		_table.set_pixelv(leaving, Color(0, 0, 0, 0))
 	_tiles[index] = number
 	fills += 1
-	@warning_ignore("integer_division")
-	var at := Vector3i(number % _across, number / _across % _across, number / (_across * _across))
+	var at := _place(number)
 	if at.z not in _layers:
 		_layers[at.z] = _blank.duplicate()
 	var corner := Vector2i(at.x, at.y) * _samples
 	_layers[at.z].blit_rect(tile, Rect2i(Vector2i.ZERO, tile.get_size()), corner)
 	_pool.update_layer(_layers[at.z], at.z)
-	_table.set_pixelv(index, Color((at.x + 0.25) / 255, (at.y + 0.25) / 255, (at.z + 0.25) / 255))
+	_list(index, is_shown)
 	_table_texture.update(_table)
+
+
+## Hides the chunks for which [param shows] is false. Their neighbours still read their heights.
+func show_only(shows: Callable) -> void:
+	for index in _tiles:
+		_list(index, shows.call(index))
+	_table_texture.update(_table)
+
+
+func _list(index: Vector2i, is_shown: bool) -> void:
+	var at := (Vector3(_place(_tiles[index])) + Vector3.ONE / 4) / 255
+	_table.set_pixelv(index, Color(at.x, at.y, at.z, 1.0 if is_shown else 0.5))
+
+
+## A tile's column and row in its layer, and the layer.
+func _place(number: int) -> Vector3i:
+	@warning_ignore("integer_division")
+	return Vector3i(number % _across, number / _across % _across, number / (_across * _across))
 
 
 func _least(rank: Callable) -> Vector2i:

@@ -4,7 +4,8 @@
 #include "../ground/ground.gdshaderinc"
 
 uniform highp sampler2DArray patch_heights : filter_nearest;
-// For each chunk of the map: its tile's column and row in a layer, the layer, and whether it has one.
+// For each chunk of the map: its tile's column and row in a layer, the layer, and an alpha
+// of 0 if it has no tile, a half while the far field has its square, and 1 if it is drawn.
 uniform highp sampler2D patch_tiles : filter_nearest, hint_default_transparent;
 uniform ivec2 patch_cells;
 uniform ivec2 patch_wraps;
@@ -80,6 +81,15 @@ vec4 patch_ground(vec2 place) {
 	return sum;
 }
 
+// Whether an instance's chunk is drawn. That lies to the left of its X, or for a skirt to the right.
+bool patch_is_shown(mat4 model) {
+	vec2 along = model[0].xz / max(length(model[0].xz), 1.0);
+	vec2 across = vec2(-along.y, along.x) * (model[2].y < 0.0 ? -1.0 : 1.0);
+	vec2 inside = model[3].xz + (along + across) / 2.0;
+	inside -= vec2(patch_wraps * patch_cells) * floor(inside / vec2(patch_cells));
+	return texelFetch(patch_tiles, ivec2(inside) / patch_chunk_cells, 0).a > 0.75;
+}
+
 void vertex() {
 	// The instance's origin is on the map, and its node's is a whole number of laps away.
 	vec3 at = VERTEX;
@@ -97,7 +107,7 @@ void vertex() {
 	vec3 logic = (patch_to_logic * vec4(patch_closes ? vec3(on_map.x, at.y, on_map.y) : at, 1.0)).xyz;
 	NORMAL = curved_normal(logic, ground_normal);
 	VERTEX = curved_warp(logic);
-	if (ground.w < 0.999) {
+	if (ground.w < 0.999 || !patch_is_shown(MODEL_MATRIX)) {
 		VERTEX = vec3(uintBitsToFloat(0x7FC00000u)); // NaN drops the triangle
 	}
 }

@@ -33,11 +33,12 @@ func _ready() -> void:
 	plan = Plan.new(zone)
 	zone.warp.changed.connect(_follow_warp)
 	zone.layers.visibility.changed.connect(_cull)
-	zone.layers.terrain.swapped.connect(func() -> void: _is_stale = true)
+	zone.layers.terrain.swapped.connect(_follow_terrain)
 
 
 func update() -> void:
-	if zone.uses_patches() != (material != null) or (heights and heights.capacity < _least_tiles()):
+	visible = zone.draws_patches
+	if _is_needed() != (material != null) or (heights and heights.capacity < _least_tiles()):
 		_restart()
 	if not material:
 		return
@@ -50,9 +51,14 @@ func update() -> void:
 		_replan()
 
 
-## Whether the chunk is drawn.
+## Whether the chunk can be drawn.
 func has_chunk(index: Vector2i) -> bool:
 	return index in plan.selections and plan.trees[index] == _trees.get(index)
+
+
+## Whether a chunk could go in this frame and leave no crack.
+func can_spare(index: Vector2i) -> bool:
+	return index in plan.passing or index not in plan.trees or not zone.record.get("far")
 
 
 ## Whether the whole window is drawn within the tolerances that hold for a warped eye.
@@ -85,7 +91,7 @@ func drawn_height(logic: Vector3) -> float:
 func _chunk_entered(index: Vector2i) -> void:
 	_is_stale = true
 	if index in zone.chunks:
-		var middle := Cut.middle(zone.grid, Vector3i(index.x, index.y, Cut.CHUNK)) + held[index][0]
+		var middle := Cut.middle(zone.grid, Cut.of_chunk(index)) + held[index][0]
 		var urgency := middle.distance_to(zone.focus)
 		_reads[index] = zone.world.jobs.submit(_read.bind(index), _arrived, urgency)
 
@@ -99,6 +105,10 @@ func _chunk_left(index: Vector2i) -> void:
 
 func _chunk_moved(_index: Vector2i) -> void:
 	_is_stale = true
+
+
+func _is_needed() -> bool:
+	return zone.draws_patches or zone.wants_patches()
 
 
 ## Tiles for the window, grown by so many chunks each way.
@@ -117,7 +127,7 @@ func _restart() -> void:
 	_next = Plan.new(zone)
 	_show(_next)
 	heights = null
-	material = _make_material() if zone.uses_patches() else null
+	material = _make_material() if _is_needed() else null
 	zone.layers.ground.bind_patches(material)
 	if material:
 		heights = Heights.new(zone.grid, maxi(_least_tiles(2), 1), material)
@@ -147,7 +157,7 @@ func _arrived(tree: Quadtree) -> void:
 	if tree.error:
 		return zone.world.fail(tree.error)
 	var rank := func(index: Vector2i) -> int: return 2 * int(index in held) + int(index in _trees)
-	heights.fill(tree.index, tree.tile, rank)
+	heights.fill(tree.index, tree.tile, rank, zone.layers.terrain.shows(tree.index))
 	tree.tile = null
 	_reads.erase(tree.index)
 	_trees[tree.index] = tree
@@ -165,11 +175,14 @@ func _replan() -> void:
 	_next.views = zone.layers.visibility.views_round
 	_next.block_side = maxi(ceili(sqrt(heights.capacity) / BLOCKS), LEAST_BLOCK_SIDE)
 	for index: Vector2i in _trees.keys():
-		var key := Vector3i(index.x, index.y, Cut.CHUNK)
+		var key := Cut.of_chunk(index)
 		# One that has left stays until the far field takes its place.
 		if key not in terrain.pieces:
 			_trees.erase(index)
-		elif not zone.warp.is_baked:
+			continue
+		if zone.record.get("far") and not (index in held and terrain.shows(index)):
+			_next.passing[index] = true
+		if not zone.warp.is_baked:
 			var shift := zone.grid.shift_towards(Cut.middle(zone.grid, key), zone.focus)
 			_next.offsets[index] = held.get(index, PackedVector3Array([shift]))
 			_next.bounds[index] = terrain.pieces[key].warped_bounds
@@ -225,6 +238,13 @@ func _place_batches() -> void:
 func _cull() -> void:
 	for batch: Batch in _batches.values():
 		batch.cull(zone.layers.visibility.view in plan.views)
+
+
+## A chunk's patches come and go in the same frame as the far node that stands in for them.
+func _follow_terrain() -> void:
+	_is_stale = true
+	if heights:
+		heights.show_only(zone.layers.terrain.shows)
 
 
 func _follow_warp() -> void:

@@ -1,6 +1,7 @@
 extends RefCounted
 ## All that the GPU terrain draws for one place of the eye. It is worked out on a thread.
 
+const Boxes := preload("../boxes.gd")
 const Manifest := preload("../formats/manifest.gd")
 const Pvs := preload("../formats/pvs.gd")
 const Quadtree := preload("quadtree.gd")
@@ -12,6 +13,8 @@ var eye: Vector3
 var margin: float
 var views: Array[Pvs.View] = []
 var trees: Dictionary[Vector2i, Quadtree] = {}
+## The chunks that are about to replace the far field, or be replaced. They get skirts round them.
+var passing: Dictionary[Vector2i, bool] = {}
 ## The logic offsets of each chunk's copies. One that has none is drawn where it is.
 var offsets: Dictionary[Vector2i, PackedVector3Array] = {}
 ## The logic point round which those were chosen.
@@ -69,7 +72,7 @@ func work_out(before: RefCounted) -> void:
 ## The coarsest that the chunk may be from anywhere within the margin.
 func _tolerance(index: Vector2i) -> float:
 	var box: AABB = bounds.get(index, Manifest.to_aabb(_zone.chunks[index].warped_bounds))
-	var distance := eye.distance_to(eye.clamp(box.position, box.end)) - margin
+	var distance := Boxes.gap(box, eye) - margin
 	var tolerance: float = _zone.record.lods[0].tolerance
 	for lod: Dictionary in _zone.record.lods:
 		if lod.distance <= distance:
@@ -90,10 +93,10 @@ func _beside(index: Vector2i, tolerances: Dictionary[Vector2i, float]) -> Array:
 		for axis in 2:
 			if _zone.grid.wraps[axis]:
 				other[axis] = posmod(other[axis], _zone.grid.chunk_counts[axis])
+		var may_be_far := other in passing or (other in _zone.chunks and other not in trees)
+		found.append([_skirt_depth() if may_be_far else 0.0])
 		if other in trees:
-			found.append([trees[other], tolerances[other]])
-		else:
-			found.append(_skirt_depth() if other in _zone.chunks else 0.0)
+			found[-1] += [trees[other], tolerances[other]]
 	return found
 
 

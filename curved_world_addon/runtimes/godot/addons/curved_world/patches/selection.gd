@@ -21,7 +21,7 @@ const BEGINS := 4
 
 var tree: Quadtree
 var tolerance: float
-## For each side: [quadtree, tolerance], or the depth of a skirt, which is 0 where the ground ends.
+## For each side: the depth of a skirt or 0, then the quadtree and tolerance of any chunk there.
 var neighbours: Array
 ## For each shape, the transforms of its instances, depth first, so that a node has one run.
 var buffers: Array[PackedFloat32Array] = [[], [], []]
@@ -40,7 +40,7 @@ func _init(quadtree: Quadtree, chunk_cells: int, bound: float, beside: Array) ->
 	_side = chunk_cells
 	_corner = tree.index * chunk_cells
 	_cells = tree.samples.cells
-	_has_skirts = beside.any(func(other: Variant) -> bool: return other is float and other > 0)
+	_has_skirts = beside.any(func(other: Array) -> bool: return other[0] > 0)
 	_visit(Vector2.ZERO, _side)
 	_add_row(Vector2.ZERO, 0)
 
@@ -114,12 +114,12 @@ func _add_seams(place: Vector2, size: float) -> void:
 		var is_split := true
 		if Rect2(Vector2.ZERO, _cells).has_point(beyond):
 			is_split = tree.splits(size, beyond, tolerance)
-		elif neighbours[side] is Array:
-			var other: Quadtree = neighbours[side][0]
+		elif neighbours[side].size() > 1:
+			var other: Quadtree = neighbours[side][1]
 			var axis := 1 - side % 2
 			var last := other.samples.cells[axis] - Quadtree.SMALLEST_PATCH
 			beyond[axis] = last if beyond[axis] < 0 else 0.0
-			is_split = other.splits(size, beyond, neighbours[side][1])
+			is_split = other.splits(size, beyond, neighbours[side][2])
 		if not is_split:
 			_add(Shape.SEAM, place + CORNERS[side] * span, SIDES[(side + 1) % 4] * size, Vector3.UP)
 
@@ -144,9 +144,9 @@ func _add_skirts(shape: Shape, place: Vector2, size: float) -> void:
 	var rest := _cells - place
 	var is_outer := [place.y == 0, rest.x == size, rest.y == size, place.x == 0]
 	for side in 4:
-		if is_outer[side] and neighbours[side] is float and neighbours[side] > 0:
+		if is_outer[side] and neighbours[side][0] > 0:
 			var end := place + CORNERS[(side + 1) % 4] * size
-			_add(shape, end, SIDES[(side + 3) % 4] * size, Vector3.DOWN * neighbours[side])
+			_add(shape, end, SIDES[(side + 3) % 4] * size, Vector3.DOWN * neighbours[side][0])
 
 
 ## An instance whose mesh's X and Z are taken to these two.

@@ -1,8 +1,8 @@
 extends RefCounted
 ## The props of one square of the chunk grid, which come and go by their own bounds and distance.
 
+const Boxes := preload("../boxes.gd")
 const Contents := preload("contents.gd")
-const Extent := preload("extent.gd")
 const Group := preload("group.gd")
 const Jobs := preload("../jobs.gd")
 const Layer := preload("props.gd")
@@ -11,7 +11,6 @@ const Materials := preload("materials.gd")
 const Zone := preload("../zone.gd")
 ## Metres before its distance at which it is read. It is let go at twice that.
 const AHEAD := 16.0
-const EVERYWHERE := AABB(Vector3.ONE * -1e6, Vector3.ONE * 2e6)
 
 var index: Vector2i
 ## Null until it is read.
@@ -87,7 +86,7 @@ func follow(has_warp_changed: bool, hurry: bool) -> void:
 		return
 	var boxes: Array[AABB] = []
 	for offset in offsets:
-		boxes.append(EVERYWHERE if hurry else contents.extent.drawn(_zone.warp, offset))
+		boxes.append(Boxes.EVERYWHERE if hurry else contents.extent.drawn(_zone.warp, offset))
 	_is_everywhere = hurry
 	for group in _drawn:
 		group.is_loose = true
@@ -162,10 +161,10 @@ func _find_offsets() -> PackedVector3Array:
 ## Under any warp but the built one, it is measured on the flat level.
 func _distance(warped: AABB, logic: AABB) -> float:
 	if _zone.warp.is_baked:
-		return Extent.gap(warped, _zone.eye)
+		return Boxes.gap(warped, _zone.eye)
 	var least := INF
 	for offset in offsets:
-		least = minf(least, Extent.gap(logic, _layer.logic_eye - offset))
+		least = minf(least, Boxes.gap(logic, _layer.logic_eye - offset))
 	return least
 
 
@@ -179,11 +178,7 @@ func _boxes(group: Group) -> Array[AABB]:
 
 func _material(group: Group, material_name: String) -> Material:
 	var prop := group.batch.prop
-	var defines := ["INSTANCED"]
-	if group.lods[0].has_anchors:
-		defines.append("OWN_ANCHORS")
-	if prop.decal:
-		defines.append("DECAL")
+	var defines := Materials.defines_for(prop, group.lods[0].has_anchors)
 	var key := [material_name, prop.follow, group.page] + defines
 	if key not in _materials:
 		var made := _layer.materials.named(material_name, prop.follow, defines) as ShaderMaterial

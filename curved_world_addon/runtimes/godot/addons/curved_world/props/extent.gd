@@ -32,10 +32,6 @@ func drawn(warp: Warp, offset := Vector3.ZERO) -> AABB:
 	return box.merge(logic) if is_flat else box
 
 
-static func gap(box: AABB, point: Vector3) -> float:
-	return point.distance_to(point.clamp(box.position, box.end))
-
-
 ## To the farthest corner.
 static func reach_from(point: Vector3, box: AABB) -> float:
 	return (box.position - point).abs().max((box.end - point).abs()).length()

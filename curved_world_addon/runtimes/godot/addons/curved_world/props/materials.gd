@@ -59,6 +59,12 @@ func of_look(look: Look, follow: String, defines := []) -> ShaderMaterial:
 	return made
 
 
+## Those for drawing a prop's instances.
+static func defines_for(prop: Dictionary, has_anchors: bool) -> Array:
+	var defines := ["INSTANCED", "OWN_ANCHORS"] if has_anchors else ["INSTANCED"]
+	return defines + (["DECAL"] if prop.decal else [])
+
+
 ## Lights one of ours from a lightmap and, if there is one, a shadow mask.
 static func give_tiles(material: ShaderMaterial, light: Texture2D, shadow: Texture2D) -> void:
 	material.set_shader_parameter(&"lit_by", LitBy.TILE)

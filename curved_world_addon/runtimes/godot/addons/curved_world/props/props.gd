@@ -9,6 +9,9 @@ const Materials := preload("materials.gd")
 const Models := preload("models.gd")
 const Probes := preload("../light/probes.gd")
 const PropFile := preload("../formats/props.gd")
+const Rehearsal := preload("../rehearsal.gd")
+## The materials of so many props are known before they stream in.
+const MOST_REHEARSED := 256
 const ATLAS := {"chunks": [{"index": [0.0, 0.0], "pages": [{"textures": {}}]}]}
 const STEP_MICROSECONDS := 400
 ## Distances are measured again when the eye has moved so far.
@@ -80,6 +83,14 @@ func reload(before: Dictionary, _chunks_before: Dictionary) -> bool:
 	return true
 
 
+func rehearse(rehearsal: Rehearsal) -> void:
+	var add := func(uses: Array) -> void:
+		for use: Array in uses:
+			rehearsal.add(materials.named(use[0], use[1], use[2]), true)
+	if file.props:
+		zone.world.jobs.submit(_read_uses, add)
+
+
 func update() -> void:
 	if not _chunks:
 		return
@@ -116,6 +127,19 @@ func chunk_loaded(chunk: Chunk) -> void:
 	chunk.set_culled(zone.layers.visibility.hides_props(chunk.index))
 	_queue.append([chunk, 0])
 	_step_later()
+
+
+## On a thread: each [material's name, follow mode, defines] that the first props are drawn with.
+func _read_uses() -> Array:
+	var uses := {}
+	var container := zone.open_file(zone.record.props, PropFile.MAGIC)
+	for prop: Dictionary in file.props.slice(0, MOST_REHEARSED):
+		if prop.lods and not scene_for(prop):
+			var model := models.model(container, prop.lods[-1], false)
+			var defines := Materials.defines_for(prop, model.has_anchors)
+			for material_name in model.materials:
+				uses[[material_name, prop.follow, defines]] = true
+	return uses.keys()
 
 
 func _read_pages() -> String:

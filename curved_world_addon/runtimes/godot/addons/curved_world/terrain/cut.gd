@@ -10,6 +10,10 @@ const Grid := preload("../grid.gd")
 const CHUNK := -1
 
 
+static func of_chunk(index: Vector2i) -> Vector3i:
+	return Vector3i(index.x, index.y, CHUNK)
+
+
 ## The far nodes round a window of slots, whether they have ground or not.
 static func far_nodes(grid: Grid, root_depth: int, window: Rect2i) -> Array[Vector3i]:
 	var drawn: Array[Vector3i] = []

@@ -2,15 +2,18 @@
 extends MeshInstance3D
 ## A chunk or a node of the far field, as it is drawn. Further copies round a loop are its children.
 
+const Boxes := preload("../boxes.gd")
+const Cut := preload("cut.gd")
 const Jobs := preload("../jobs.gd")
 const Warp := preload("../warp/warp.gd")
-## Bounds that are never culled.
-const EVERYWHERE := AABB(Vector3.ONE * -1e6, Vector3.ONE * 2e6)
 
 ## See cut.gd.
 var key: Vector3i
+var index: Vector2i
 var is_wanted := false
 var is_loaded := false
+## Its mesh, also while patches are drawn in its place.
+var ground: ArrayMesh
 ## The LOD of its mesh, or -1, and the one that was last asked for.
 var level := -1
 var asked_level := -1
@@ -29,6 +32,7 @@ var _is_culled := false
 
 func _init(square: Vector3i) -> void:
 	key = square
+	index = Vector2i(key.x, key.y)
 	visible = false
 
 
@@ -38,15 +42,26 @@ func cancel() -> void:
 		job = null
 
 
-func set_ground(ground: Mesh) -> void:
+func set_ground(read: ArrayMesh, is_drawn: bool) -> void:
 	is_loaded = true
+	ground = read
 	for copy in _copies:
-		copy.mesh = ground
+		copy.mesh = ground if is_drawn else null
+
+
+## Takes its materials from the zone's ground layer.
+func dress(looks: Node3D) -> void:
+	for surface in ground.get_surface_count() if ground else 0:
+		var named := ground.surface_get_name(surface)
+		var is_chunk := key.z == Cut.CHUNK
+		ground.surface_set_material(
+			surface, looks.chunk_material(index, named) if is_chunk else looks.far_material()
+		)
 
 
 func unload() -> void:
 	cancel()
-	set_ground(null)
+	set_ground(null, false)
 	is_loaded = false
 	level = -1
 	asked_level = -1
@@ -84,18 +99,16 @@ func bound(warp: Warp) -> void:
 ## Keeps it drawn until there is time to work out its bounds.
 func unbound() -> void:
 	for copy in _copies:
-		copy.custom_aabb = EVERYWHERE
+		copy.custom_aabb = Boxes.EVERYWHERE
 
 
 ## What is culled still casts its shadow.
-func cull(is_culled: bool) -> void:
+func cull(pvs: Node3D) -> void:
+	var is_chunk := key.z == Cut.CHUNK
+	var is_culled: bool = pvs.hides_chunk(index) if is_chunk else pvs.hides_far(key.z, key.x, key.y)
 	if is_culled != _is_culled:
 		_is_culled = is_culled
 		for copy in _copies:
 			copy.cast_shadow = (
 				SHADOW_CASTING_SETTING_SHADOWS_ONLY if is_culled else SHADOW_CASTING_SETTING_ON
 			)
-
-
-func distance_to(eye: Vector3) -> float:
-	return eye.distance_to(eye.clamp(warped_bounds.position, warped_bounds.end))

@@ -5,6 +5,7 @@ extends RefCounted
 
 const ChunkFile := preload("../formats/chunk.gd")
 const Grid := preload("../grid.gd")
+const Samples := preload("../formats/samples.gd")
 ## A mesh terrain's floor may be this far over a point, and still count as under it.
 const STEP_UP := 0.5
 
@@ -14,9 +15,7 @@ var error := ""
 var _tiles: Grid
 var _corner: Vector2i
 var _cells: Vector2i
-var _steps: PackedInt32Array
-var _holes: PackedByteArray
-var _flips: PackedByteArray
+var _samples: Samples  # a heightfield's
 var _binned: Dictionary[Vector2i, PackedVector3Array] = {}  # a mesh terrain's faces
 
 
@@ -28,34 +27,29 @@ func _init(chunk: ChunkFile, corner: Vector2i, tiles: Grid, is_mesh: bool) -> vo
 	if is_mesh:
 		_bin(chunk.freeform_lod(0).faces())
 	else:
-		_steps = chunk.steps()
-		_holes = chunk.holes()
-		_flips = chunk.flips()
+		_samples = Samples.new(chunk, tiles.steps_to_logic.basis.y.y)
 	error = chunk.file.error
 
 
 ## Three corners for each triangle of a tile, clockwise seen from outside.
 func faces(tile: Vector2i) -> PackedVector3Array:
-	if not _steps:
+	if not _samples:
 		return _binned.get(tile, PackedVector3Array())
 	var first := tile * _tiles.chunk_cells - _corner
 	var end := first + _tiles.extent(tile)
 	var corners := PackedVector3Array()
 	for row in range(first.y, end.y):
 		for column in range(first.x, end.x):
-			corners.append_array(_cell_faces(column, row))
+			corners.append_array(_samples.faces(Vector2i(column, row), _corner))
 	return _tiles.steps_to_logic * corners
 
 
 ## The height of the floor under a logic point on the map, or else of the lowest over it, or NAN.
 func height(logic: Vector3) -> float:
-	var corners: PackedVector3Array
-	if _steps:
-		var cell := Vector2i(_tiles.to_cells(logic).floor()) - _corner
-		cell = cell.clamp(Vector2i.ZERO, _cells - Vector2i.ONE)
-		corners = _tiles.steps_to_logic * _cell_faces(cell.x, cell.y)
-	else:
-		corners = faces(_tile_at(_tiles.to_cells(logic)))
+	var place := _tiles.to_cells(logic)
+	if _samples:
+		return _samples.height(place - Vector2(_corner))
+	var corners := faces(_tile_at(place))
 	var under := -INF
 	var over := INF
 	for at in range(0, corners.size(), 3):
@@ -65,24 +59,6 @@ func height(logic: Vector3) -> float:
 		elif found < over:
 			over = found
 	return under if is_finite(under) else over if is_finite(over) else NAN
-
-
-## As (column, steps, row) on the map.
-func _cell_faces(column: int, row: int) -> PackedVector3Array:
-	var cell := row * _cells.x + column
-	if _holes and ChunkFile.has_bit(_holes, cell):
-		return PackedVector3Array()
-	var x := _corner.x + column
-	var z := _corner.y + row
-	var south := cell + row
-	var north := south + _cells.x + 1
-	var south_west := Vector3(x, _steps[south], z)
-	var south_east := Vector3(x + 1, _steps[south + 1], z)
-	var north_west := Vector3(x, _steps[north], z + 1)
-	var north_east := Vector3(x + 1, _steps[north + 1], z + 1)
-	if bool((column + row) & 1) == ChunkFile.has_bit(_flips, cell):
-		return [south_west, north_east, south_east, south_west, north_west, north_east]
-	return [south_west, north_west, south_east, south_east, north_west, north_east]
 
 
 ## A triangle goes in every tile that its box reaches.

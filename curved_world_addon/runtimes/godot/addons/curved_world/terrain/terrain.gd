@@ -5,14 +5,15 @@ extends "../layer.gd"
 ## [method shows] has new answers.
 signal swapped
 
+const Bounds := preload("bounds.gd")
+const Boxes := preload("../boxes.gd")
 const Cut := preload("cut.gd")
 const DrawnGround := preload("drawn_ground.gd")
 const FarFile := preload("../formats/far.gd")
 const Lods := preload("lods.gd")
 const Manifest := preload("../formats/manifest.gd")
 const Piece := preload("piece.gd")
-const Weights := preload("../formats/weights.gd")
-const BOUNDS_MICROSECONDS := 600
+const Source := preload("source.gd")
 
 ## What is drawn or on its way, by the keys of cut.gd.
 var pieces: Dictionary[Vector3i, Piece] = {}
@@ -21,10 +22,11 @@ var _far: FarFile
 var _wanted_far := {}
 var _lods: Lods
 var _changing: Dictionary[Vector3i, bool] = {}  # wanted and not drawn, or the reverse
-var _unbounded: Dictionary[Piece, bool] = {}  # longest waiting first
+var _bounds := Bounds.new()
 var _drawn_ground: DrawnGround
 var _repeats := false
-var _leaves_chunks := false
+var _reads_chunks := true
+var _draws_chunks := true
 var _warp_changed := false
 var _may_swap := false
 var _has_rested := false
@@ -40,11 +42,10 @@ func _ready() -> void:
 func reload(before: Dictionary, chunks_before: Dictionary) -> bool:
 	_open()
 	for piece: Piece in pieces.values():
-		var index := Vector2i(piece.key.x, piece.key.y)
 		if piece.key.z != Cut.CHUNK:
 			if before.get("far") != zone.record.get("far"):
 				_remove(piece)
-		elif chunks_before[index].checksum != zone.chunks[index].checksum:
+		elif chunks_before[piece.index].checksum != zone.chunks[piece.index].checksum:
 			_remove(piece)
 	for index in held:
 		_chunk_entered(index)
@@ -66,12 +67,7 @@ func _open() -> void:
 
 
 func update() -> void:
-	if _leaves_chunks != zone.uses_patches():
-		_leaves_chunks = not _leaves_chunks
-		for index in held:
-			if index in zone.chunks:
-				pieces[Vector3i(index.x, index.y, Cut.CHUNK)].unload()
-		_lods.is_stale = true
+	_follow_mode()
 	var before := _window
 	super()
 	if _window != before and _far:
@@ -79,19 +75,32 @@ func update() -> void:
 	if (_window != before and _repeats) or _repeats != zone.warp.repeats:
 		_repeats = zone.warp.repeats
 		_place_all()
-	_update_bounds()
+	if _warp_changed:
+		_warp_changed = false
+		for piece: Piece in pieces.values():
+			_bounds.renew(piece)
+	if _bounds.update(zone):
+		_lods.is_stale = true
 	# A frame in which the window moves has done enough, unless the last was one too.
 	_has_rested = _window != before and not _has_rested and not zone.world.is_loading_now
 	if not _has_rested and (_lods.is_stale or not _lods.serves(zone.eye)):
 		_choose_lods()
-	if _changing and (_may_swap or _leaves_chunks):
+	if _changing and (_may_swap or not _draws_chunks):
 		_swap()
 
 
 ## Whether a chunk's square is the chunk's to draw in this frame, and not the far field's.
 func shows(index: Vector2i) -> bool:
-	var piece: Piece = pieces.get(Vector3i(index.x, index.y, Cut.CHUNK))
+	var piece: Piece = pieces.get(Cut.of_chunk(index))
 	return piece != null and piece.visible
+
+
+## Whether the meshes, or else the patches, are ready for every chunk that it [method shows].
+func can_hand_over(to_patches: bool) -> bool:
+	for key in pieces:
+		if key.z == Cut.CHUNK and pieces[key].visible and not _is_there(key, to_patches):
+			return false
+	return true
 
 
 ## Whether the whole window is there, at the LODs that a warped eye allows. The PVS counts on it.
@@ -102,21 +111,38 @@ func is_settled(eye: Vector3) -> bool:
 ## See [code]drawn_height[/code] in zone.gd.
 func drawn_height(logic: Vector3) -> float:
 	var index := zone.grid.index_at(logic)
-	var piece: Piece = pieces.get(Vector3i(index.x, index.y, Cut.CHUNK))
+	var piece: Piece = pieces.get(Cut.of_chunk(index))
 	if piece and piece.visible and piece.level >= 0:
 		return _drawn_ground.height(logic, index, piece.level)
 	return zone.height(logic)
 
 
+## Meshes stay until the patches are drawn, and are read unseen until they can take over from those.
+func _follow_mode() -> void:
+	var reads := not (zone.draws_patches and zone.wants_patches())
+	if reads == _reads_chunks and _draws_chunks != zone.draws_patches:
+		return
+	_reads_chunks = reads
+	_draws_chunks = not zone.draws_patches
+	_lods.is_stale = true
+	_may_swap = true
+	for piece: Piece in pieces.values():
+		if piece.key.z == Cut.CHUNK and not reads:
+			piece.unload()
+		elif piece.key.z == Cut.CHUNK and piece.is_loaded:
+			piece.set_ground(piece.ground, _draws_chunks)
+		piece.due = 0
+
+
 func _chunk_entered(index: Vector2i) -> void:
 	if index in zone.chunks:
-		var piece := _want(Vector3i(index.x, index.y, Cut.CHUNK))
-		_dress(piece, piece.mesh)  # one that left and came back has lost its materials
+		# One that left and came back has lost its materials.
+		_want(Cut.of_chunk(index)).dress(zone.layers.ground)
 
 
 func _chunk_left(index: Vector2i) -> void:
 	if index in zone.chunks:
-		_drop(pieces[Vector3i(index.x, index.y, Cut.CHUNK)])
+		_drop(pieces[Cut.of_chunk(index)])
 
 
 func _choose_far() -> void:
@@ -143,14 +169,14 @@ func _add(key: Vector3i) -> Piece:
 	var piece := Piece.new(key)
 	pieces[key] = piece
 	if key.z == Cut.CHUNK:
-		var record := zone.chunks[Vector2i(key.x, key.y)]
+		var record := zone.chunks[piece.index]
 		piece.logic_bounds = Manifest.to_aabb(record.logic_bounds)
 		piece.baked_bounds = Manifest.to_aabb(record.warped_bounds)
 	else:
 		piece.baked_bounds = _far.warped_bounds[key]
 		piece.logic_bounds = AABB(Cut.middle(zone.grid, key), Vector3.ZERO)  # until it is read
 	piece.warped_bounds = piece.baked_bounds
-	_stale(piece)
+	_bounds.renew(piece)
 	add_child(piece)
 	return piece
 
@@ -176,7 +202,7 @@ func _remove(piece: Piece) -> void:
 	piece.cancel()
 	pieces.erase(piece.key)
 	_changing.erase(piece.key)
-	_unbounded.erase(piece)
+	_bounds.forget(piece)
 	piece.hide()
 	zone.world.jobs.later(Callable(piece, &"free"))
 
@@ -186,34 +212,12 @@ func _place_all() -> void:
 	for piece: Piece in pieces.values():
 		var offsets := unmoved
 		if _repeats:
-			var index := Vector2i(piece.key.x, piece.key.y)
-			if piece.key.z == Cut.CHUNK and index in held:
-				offsets = held[index]
+			if piece.key.z == Cut.CHUNK and piece.index in held:
+				offsets = held[piece.index]
 			else:
 				offsets = [zone.grid.shift_towards(Cut.middle(zone.grid, piece.key), zone.focus)]
 		if piece.place(offsets):
-			_stale(piece)
-
-
-func _stale(piece: Piece) -> void:
-	if piece not in _unbounded:
-		_unbounded[piece] = true
-		piece.unbound()
-
-
-func _update_bounds() -> void:
-	if _warp_changed:
-		_warp_changed = false
-		for piece: Piece in pieces.values():
-			_stale(piece)
-	var deadline := Time.get_ticks_usec() + BOUNDS_MICROSECONDS
-	for piece: Piece in _unbounded.keys():
-		if Time.get_ticks_usec() > deadline and not zone.world.is_loading_now:
-			break
-		_unbounded.erase(piece)
-		piece.bound(zone.warp)
-		piece.due = 0
-		_lods.is_stale = true
+			_bounds.renew(piece)
 
 
 func _choose_lods() -> void:
@@ -222,11 +226,11 @@ func _choose_lods() -> void:
 	for piece: Piece in pieces.values():
 		if piece.due > travelled or not piece.is_wanted:
 			continue
-		var distance := piece.distance_to(zone.eye)
+		var distance := Boxes.gap(piece.warped_bounds, zone.eye)
 		if piece.key.z != Cut.CHUNK:
 			piece.due = INF
 			_ask(piece, 0, distance)
-		elif not _leaves_chunks:
+		elif _reads_chunks:
 			_ask(piece, _lods.choose(piece, distance), distance)
 
 
@@ -235,26 +239,8 @@ func _ask(piece: Piece, level: int, distance: float) -> void:
 		piece.cancel()
 		piece.asked_level = level
 		if level != piece.level:
-			var read := _read.bind(piece.key, level)
+			var read := Source.read.bind(zone, _far, piece.key, level)
 			piece.job = zone.world.jobs.submit(read, _arrived.bind(piece.key, level), distance)
-
-
-## On a thread: the mesh, or why its file is refused.
-func _read(key: Vector3i, level: int) -> Variant:
-	var two_sided := zone.world.two_sided
-	if key.z != Cut.CHUNK:
-		var node := _far.node(key)
-		if _far.file.error:
-			return _far.file.error
-		return node.to_mesh(two_sided)
-	var chunk := zone.open_chunk(Vector2i(key.x, key.y))
-	var ground := chunk.ground(level)
-	if zone.record.terrain == "mesh" and not chunk.file.error:
-		chunk.file.error = Weights.apply(zone, chunk.index, level, ground)
-	var mesh: ArrayMesh = ground.to_mesh(two_sided)
-	if chunk.file.error:
-		return chunk.file.error
-	return mesh
 
 
 func _arrived(result: Variant, key: Vector3i, level: int) -> void:
@@ -262,26 +248,16 @@ func _arrived(result: Variant, key: Vector3i, level: int) -> void:
 		return zone.world.fail(result)
 	var piece := pieces[key]
 	var mesh: ArrayMesh = result
-	_dress(piece, mesh)
-	piece.set_ground(mesh)
+	piece.set_ground(mesh, _draws_chunks or key.z != Cut.CHUNK)
+	if key.z != Cut.CHUNK or piece.index in held:
+		piece.dress(zone.layers.ground)
 	piece.job = null
 	piece.level = level
 	if key.z != Cut.CHUNK:
 		piece.logic_bounds = mesh.get_aabb()
-		_stale(piece)
+		_bounds.renew(piece)
 	_may_swap = true
 	_lods.is_stale = _lods.is_stale or _lods.is_too_coarse
-
-
-func _dress(piece: Piece, mesh: ArrayMesh) -> void:
-	var ground := zone.layers.ground
-	var index := Vector2i(piece.key.x, piece.key.y)
-	for surface in mesh.get_surface_count() if mesh else 0:
-		if piece.key.z != Cut.CHUNK:
-			mesh.surface_set_material(surface, ground.far_material())
-		elif index in held:
-			var named := mesh.surface_get_name(surface)
-			mesh.surface_set_material(surface, ground.chunk_material(index, named))
 
 
 func _swap() -> void:
@@ -301,17 +277,18 @@ func _swap() -> void:
 
 
 func _is_ready(key: Vector3i) -> bool:
-	if not pieces[key].is_wanted:
-		return true
-	if _leaves_chunks and key.z == Cut.CHUNK:
+	if pieces[key].is_wanted:
+		return _is_there(key, not _draws_chunks)
+	var is_patches := key.z == Cut.CHUNK and not _draws_chunks
+	return not is_patches or zone.layers.patches.can_spare(Vector2i(key.x, key.y))
+
+
+func _is_there(key: Vector3i, as_patches: bool) -> bool:
+	if as_patches and key.z == Cut.CHUNK:
 		return zone.layers.patches.has_chunk(Vector2i(key.x, key.y))
 	return pieces[key].is_loaded
 
 
 func _cull() -> void:
-	var pvs := zone.layers.visibility
-	for key in pieces:
-		if key.z == Cut.CHUNK:
-			pieces[key].cull(pvs.hides_chunk(Vector2i(key.x, key.y)))
-		else:
-			pieces[key].cull(pvs.hides_far(key.z, key.x, key.y))
+	for piece: Piece in pieces.values():
+		piece.cull(zone.layers.visibility)

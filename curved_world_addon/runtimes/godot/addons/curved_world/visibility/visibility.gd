@@ -117,7 +117,7 @@ func _find_view() -> String:
 		return "The window does not hold all the chunks that the PVS was baked with."
 	if not zone.layers.terrain.is_settled(eye):
 		return "The ground is not yet drawn within its tolerances."
-	if zone.uses_patches() and not zone.layers.patches.is_settled(eye):
+	if zone.draws_patches and not zone.layers.patches.is_settled(eye):
 		return "The patches are not within their tolerances."
 	view = found
 	return ""
