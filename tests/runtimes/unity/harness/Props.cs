@@ -30,10 +30,9 @@ namespace CurvedWorld.Harness
                 Window window = warp.Grid.WindowRound(step[1], new Int2(slots, slots));
                 while (streamer.Update(step[0], step[1], window))
                     jobs.Finish();
-                long before = GC.GetAllocatedBytesForCurrentThread();
                 if (hurried)
                     warp.Set(props.Zone.Kernels[0].Name, "radius", -radius.Value);
-                before = hurried ? GC.GetAllocatedBytesForCurrentThread() : before;
+                long before = GC.GetAllocatedBytesForCurrentThread();
                 streamer.Update(step[0], step[1] + Vector3.UnitY * 2, window);
                 long allocated = GC.GetAllocatedBytesForCurrentThread() - before;
                 return new { loaded, allocated, draws = streamer.Draws.Select(Describe).ToArray() };
@@ -92,6 +91,27 @@ namespace CurvedWorld.Harness
         }
 
         public static object Looks(string folder) => Open(folder).Looks.ToDictionary(pair => pair.Key, pair => (object)pair.Value);
+
+        public static object Lamps(string folder) =>
+            Open(folder).File.ReadMarkers().Where(marker => marker.Kind == MarkerKind.Light).Select(marker => new Lamp(marker)).ToArray();
+
+        public static object Fields(string json)
+        {
+            var script = new Coin();
+            PropFields.Set(script, Json.Parse(System.Text.Encoding.UTF8.GetBytes(json), "properties"), field => field.Name != "hidden", (_, numbers) => numbers);
+            return script;
+        }
+
+        public class Pickup { public int worth = 1, hidden = 1, huge = 1, wrong = 1; }
+
+        public sealed class Coin : Pickup
+        {
+            public float spin;
+            public bool shiny;
+            public string owner;
+            public Follow follow;
+            public float[] aim;
+        }
 
         public static object Markers(string folder)
         {
