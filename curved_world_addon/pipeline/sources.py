@@ -76,7 +76,7 @@ def _with_kernels(zone: ZoneSource, kernels: tuple[Kernel, ...]) -> ZoneSource:
 
 
 def has_blender() -> bool:
-    return "bpy" in sys.modules or importlib.util.find_spec("bpy") is not None
+    return bool(sys.modules["bpy"] if "bpy" in sys.modules else importlib.util.find_spec("bpy"))
 
 
 def require_blender(job: str) -> None:
