@@ -8,6 +8,8 @@ var camera := Camera3D.new()
 
 
 func _initialize() -> void:
+	root.msaa_3d = Viewport.MSAA_DISABLED
+	RenderingServer.directional_shadow_atlas_set_size(1024, true)
 	root.add_child(camera)
 	await process_frame
 	var results: Variant = await run()

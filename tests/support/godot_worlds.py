@@ -3,6 +3,9 @@
 from curved_world_addon import api
 from curved_world_addon.runtimes.godot_warp import printed_files
 
+#: For a flat world. Worlds with the same kinds of kernel share shaders, which compile slowly.
+UNBENT = api.Bend(1e7)
+
 
 def add_export(project, name, *zones, **settings):
     """Builds `project`/`name`. Gives its first zone, and the properties that open it."""

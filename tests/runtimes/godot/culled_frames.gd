@@ -19,7 +19,6 @@ var player := Node3D.new()
 
 func run() -> Variant:
 	root.add_child(player)
-	root.msaa_3d = Viewport.MSAA_DISABLED
 	camera.environment = Environment.new()
 	camera.environment.background_mode = Environment.BG_COLOR
 	camera.environment.background_color = Color.MAGENTA

@@ -43,6 +43,7 @@ func run() -> Variant:
 	for key in [KEY_1, KEY_2, KEY_3, KEY_4]:
 		_press(key, true)
 		await _ticks(3)
+	_world.load_now()
 	return {
 		"error": _world.error,
 		"track": packed(_track),
@@ -51,7 +52,7 @@ func run() -> Variant:
 		"reloaded": reloaded,
 		"jumped": jumped,
 		"switched":
-		[_world.warp_enabled, _world.use_pvs, _game.get_node("Fog").overlay, _world.terrain_mode],
+		[_world.warp_enabled, _world.use_pvs, _game.get_node("Fog").overlay, zone.draws_patches],
 	}
 
 

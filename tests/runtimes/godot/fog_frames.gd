@@ -12,7 +12,6 @@ var fog := Fog.new()
 
 
 func run() -> Variant:
-	root.msaa_3d = Viewport.MSAA_DISABLED
 	RenderingServer.set_default_clear_color(Color.BLUE)
 	var world := World.new()
 	root.add_child(world)

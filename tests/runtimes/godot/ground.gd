@@ -9,7 +9,6 @@ var player := Node3D.new()
 
 func run() -> Variant:
 	root.size = Vector2i.ONE * int(given.pixels)
-	root.msaa_3d = Viewport.MSAA_DISABLED
 	root.add_child(player)
 	camera.projection = Camera3D.PROJECTION_ORTHOGONAL
 	camera.far = 300

@@ -12,7 +12,6 @@ void fragment() { ALBEDO = curved_is_off() ? vec3(1.0, 0.0, 0.0) : vec3(0.0, 1.0
 
 func run() -> Variant:
 	RenderingServer.set_default_clear_color(Color.BLACK)
-	root.msaa_3d = Viewport.MSAA_DISABLED
 	var world := add_world({"map": _map()})
 	var zone := world.zones[0]
 	var walker := _walker()

@@ -10,7 +10,6 @@ func run() -> Variant:
 	camera.environment = Environment.new()
 	camera.environment.background_mode = Environment.BG_COLOR
 	camera.environment.background_color = BACKGROUND
-	root.msaa_3d = Viewport.MSAA_DISABLED
 	var results := {}
 	for title: String in given.shots:
 		results[title] = await _shoot(given.shots[title])

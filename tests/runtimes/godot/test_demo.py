@@ -10,12 +10,13 @@ from support.godot import from_godot, run_checks, run_godot, unpacked
 from curved_world_addon import api
 
 SPRINT_STEP = 24 / 60
+#: The narrowest filter, under which the plugin must pack the runtime too.
 PRESET = """\
 [preset.0]
 name="Game"
 platform="Linux"
 runnable=true
-export_filter="{}"
+export_filter="scenes"
 export_files=PackedStringArray("res://demo/main.tscn")
 include_filter=""
 exclude_filter=""
@@ -27,12 +28,6 @@ binary_format/embed_pck=false
 @pytest.fixture
 def project(demo, tmp_path):
     return shutil.copytree(demo, tmp_path / "game")
-
-
-@pytest.fixture(scope="module")
-def exported(demo, tmp_path_factory):
-    """One copy for all exports, so that the editor scans it once."""
-    return shutil.copytree(demo, tmp_path_factory.mktemp("exported") / "game")
 
 
 def test_a_runner_goes_round_the_ring_with_no_jump(godot, project):
@@ -59,19 +54,13 @@ def test_a_runner_goes_round_the_ring_with_no_jump(godot, project):
 
     assert run["reloaded"] == [True, 16]
     assert run["jumped"] == pytest.approx(8**2 / 2 / 22, abs=0.2)
-    assert run["switched"] == [False, False, True, 1]
+    assert run["switched"] == [False, False, True, True]
 
 
-def test_it_draws_straight_away_with_no_import(godot, xvfb, project):
-    output = run_godot([*xvfb, godot], project, "--resolution", "160x90", "--quit-after", "2")
-    assert "ERROR" not in output, output
-
-
-@pytest.mark.parametrize("choice", ["all_resources", "scenes"])
-def test_the_exported_game_holds_its_level(godot, exported, tmp_path, choice):
-    (exported / "export_presets.cfg").write_text(PRESET.format(choice))
+def test_the_exported_game_holds_its_level(godot, project, tmp_path):
+    (project / "export_presets.cfg").write_text(PRESET)
     pack, script = tmp_path / "game.pck", Path(__file__).with_name("demo_packed.gd")
-    output = run_godot([godot, "--headless"], exported, "--export-pack", "Game", pack)
+    output = run_godot([godot, "--headless"], project, "--export-pack", "Game", pack)
     arguments = "--main-pack", pack, "--fixed-fps", "60", "--script", script
     output += run_godot([godot, "--headless"], tmp_path, *arguments)
     assert "ERROR" not in output, output

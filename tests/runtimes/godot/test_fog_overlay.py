@@ -64,7 +64,8 @@ def drawn(godot, xvfb, tmp_path_factory):
         triangles.append(stack.warp(sheet((x - 32, -32, 0), (64, 0, 0), (0, 64, 0), (32, 32))))
         places = np.add(list(OTHER_PLACES), (x, 0, 0))
         views += zip(stack.warp(places + np.array([0, 1, 20])), stack.warp(places), strict=True)
-    api.build(api.Level(tuple(zones)), project / "world", only=["chunks", "fog"], fog_cell=1)
+    settings = {"fog_cell": 1, "far_triangles": 0, "lod_count": 1}
+    api.build(api.Level(tuple(zones)), project / "world", only=["chunks", "fog"], **settings)
     found = run_checks(
         [*xvfb, godot],
         project,

@@ -9,6 +9,7 @@ from curved_world_addon.blender import addon, sync
 from curved_world_addon.blender.scene import read_level
 from curved_world_addon.formats.light import read_lightmap
 from curved_world_addon.formats.png import linear
+from tests.support.godot_worlds import UNBENT
 from tests.support.ground_shots import DAYLIGHT, LETTER, assert_shows, letter, shot, take
 from tests.support.grounds import add_layer, corners, grey_image, set_colours, set_uv, vertices
 from tests.support.lighting import add_sun, set_sky
@@ -30,7 +31,7 @@ def build(folder, stage="lightmaps"):
 
 def make_exports(project):
     """The zones of a terrain with a textured material, and with layers, by their folders."""
-    zone, _, _ = zone_with(terrain=False)
+    zone, _, _ = zone_with(UNBENT, terrain=False)
     ground = add_terrain(zone, np.zeros((9, 9)), spacing=(4, 4))
     ground.curved_world.is_terrain = True
     set_colours(ground, "Tint", 0.1 + vertices(ground)[:, 1] / 40)

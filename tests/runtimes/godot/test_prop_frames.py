@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from support.godot import picture, run_checks, to_godot
+from support.godot_worlds import UNBENT
 from support.props import at, cube, export
 from support.sculpts import from_faces
 from support.textures import sample
@@ -212,6 +213,7 @@ def lit(tmp_path_factory, godot, xvfb):
     zone, _ = export(
         project / "world",
         [(Prop("Crate", (crate,)), places), roof, loose],
+        UNBENT,
         samples=33,
         beside=((), Materials({"materials": listed})),
         only=["chunks", "lightmaps"],

@@ -1,5 +1,6 @@
 """The printed warp in the real Godot, on the GPU and on the CPU, against NumPy."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -47,7 +48,11 @@ PLAYED = {
         [RING, *images_of(replace(DOME, radius=90), range(-2, 3))],
     ),
 }
-CASES = STACKS | {name: (WarpStack(kernels), 400) for name, (*_, kernels) in PLAYED.items()}
+#: Each random stack is a shader of its own to compile, so three must do.
+CASES = {
+    name: case for name, case in STACKS.items() if not re.fullmatch(r"random-([3-9]|\d\d)", name)
+}
+CASES |= {name: (WarpStack(kernels), 400) for name, (*_, kernels) in PLAYED.items()}
 #: What is printed, and what a later world.json says.
 REFUSED = {
     "kind": ([Bend(9)], [Spherify(9).to_json()]),

@@ -142,6 +142,7 @@ func own(kind: String) -> GeometryInstance3D:
 		node = GPUParticles3D.new()
 		node.draw_pass_1 = mesh
 		node.explosiveness = 1
+		node.lifetime = 600  # so that a slow frame cannot outlast them
 		node.fixed_fps = 0
 		node.process_material = ParticleProcessMaterial.new()
 		node.process_material.gravity = Vector3.ZERO

@@ -4,7 +4,7 @@ extends Node3D
 ## first drawn, which would otherwise stall the frame in which its content streams in.
 
 const Boxes := preload("boxes.gd")
-const FRAMES := 2
+const FRAMES := 1
 
 var _mesh := ArrayMesh.new()
 var _shaders: Dictionary[Shader, bool] = {}
