@@ -1,6 +1,6 @@
 """What a Unity project needs besides the package's own files."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from ..errors import InputError
@@ -29,12 +29,13 @@ def meta_files(names: Iterable[str]) -> dict[str, bytes]:
     return {f"{p}.meta": f"fileFormatVersion: 2\nguid: {g}\n".encode() for p, g in guids.items()}
 
 
-def printed(project: Path, export: str) -> dict[str, str]:
-    """Nothing, since the package has every kernel. It only refuses what is no export."""
+def printed(project: Path, export: str) -> Mapping[str, str]:
+    """Every kernel's code, which is the same for any export. It refuses what is no export."""
     from ..formats.world import read_world
+    from .unity_warp import printed_files
 
     read_world(project / export)
-    return {}
+    return printed_files()
 
 
 def adapted(project: Path, export: str) -> dict[str, bytes]:

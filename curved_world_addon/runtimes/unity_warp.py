@@ -1,18 +1,17 @@
-"""The Unity package's kernels, as C# and HLSL. Run this module to write them again.
+"""The Unity package's kernels, as C# and HLSL. The installer prints them into the package.
 
 Each form of kernel is printed once, and a zone is a table of forms and numbers. So one shader
 serves every zone, and a rebuild of the level never changes the code.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
+from functools import cache
 
 from ..warp.expression import Vector
 from ..warp.kernels import Bend, Kernel, Spherify, Torus
 from ..warp.printing import ARITHMETIC, Constants, Language, print_body, print_function
 from ..warp.printing_traces import KernelTrace, lap_offset
-
-PACKAGE = Path(__file__).parent / "unity" / "com.curvedworld.runtime"
 
 #: In the order of their numbers. Any Bend with arcs is one of two forms: it may have an ease of
 #: no length or an end out of reach, and a backward one is a forward one in a mirrored frame.
@@ -154,7 +153,8 @@ def _shader_dispatcher(name: str) -> str:
     return f"float3 CurvedKernel{name}(int form, int k, {arguments})\n{{\n{body}}}\n"
 
 
-def printed_files() -> dict[str, str]:
+@cache
+def printed_files() -> Mapping[str, str]:
     """The text of each printed file, by its path in the package."""
     methods, most = _dispatchers(), 0
     functions: dict[str, list[str]] = {name: [] for name in _SHADER}
@@ -188,8 +188,3 @@ def printed_files() -> dict[str, str]:
             for name, texts in functions.items()
         },
     }
-
-
-if __name__ == "__main__":
-    for path, text in printed_files().items():
-        (PACKAGE / path).write_text(text, encoding="utf-8", newline="\n")

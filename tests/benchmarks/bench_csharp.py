@@ -43,7 +43,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         settings = {"height_range": (0, 655.35), "tolerance": options.tolerance}
         api.build(options.heightmap, folder, only=["chunks"], **settings)
-        harness = Harness(shutil.which("dotnet"), [])
+        harness = Harness(shutil.which("dotnet"))
         for has_vectors in (True, False):
             report(harness, folder, options.seconds, has_vectors)
 

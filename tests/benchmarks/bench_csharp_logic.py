@@ -62,7 +62,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("export")
     folder = parser.parse_args().export
-    harness = Harness(shutil.which("dotnet"), ["Warp", "Streaming", "Patches", "Visibility", "Fog"])
+    harness = Harness(shutil.which("dotnet"))
 
     def run(command, **arguments):
         return harness.batch([(command, arguments)], DOTNET_TieredCompilation="0")[0]

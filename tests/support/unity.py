@@ -8,7 +8,16 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from .dotnet import CORE, HARNESS, PACKAGE, compile_csharp, sources_in
+from .dotnet import (
+    CORE,
+    HARNESS,
+    PACKAGE,
+    compiler,
+    compiler_arguments,
+    harness,
+    printed,
+    sources_in,
+)
 
 DECLARATIONS = HARNESS.with_name("declarations")
 DEMO = PACKAGE.parent / "Assets/CurvedWorldDemo"
@@ -19,21 +28,25 @@ _SERIALISED = "-nowarn:169,649"
 
 
 def compile_package(dotnet, folder):
-    """Each assembly in turn, seeing only those that it sees in Unity."""
+    """Each assembly in turn, seeing only those that it sees in Unity. Returns ours."""
+    runs = []
 
     def build(name, paths, references, *options):
-        seen = [f"-r:{path}" for path in references]
-        return compile_csharp(dotnet, folder / f"{name}.dll", paths, "-optimize-", *seen, *options)
+        output, seen = folder / f"{name}.dll", [f"-r:{path}" for path in references]
+        runs.append(compiler_arguments(dotnet, output, paths, *seen, *options))
+        return output
 
     declared = sources_in(DECLARATIONS)
     of_editor = [path for path in declared if path.name.endswith("Editor.cs")]
     engine = build("UnityEngine", sorted({*declared} - {*of_editor}), [], _BODILESS)
-    core = build("CurvedWorld.Core", [CORE], [], "-refonly")  # the harness compiles its bodies
+    core = build("CurvedWorld.Core", [CORE, printed()], [])
     runtime = build("CurvedWorld.Runtime", [PACKAGE / "Runtime"], [engine, core], _SERIALISED)
     editor = build("UnityEditor", of_editor, [engine], _BODILESS)
     build("CurvedWorld.Editor", [PACKAGE / "Editor"], [engine, core, runtime, editor])
     game = build("Game", sorted(DEMO.glob("*.cs")), [engine, core, runtime])
     build("Game.Editor", [DEMO / "Editor"], [engine, core, runtime, editor, game])
+    harness(dotnet)("Assemblies.Compile", compiler=compiler(dotnet), runs=runs)
+    return sorted(path for path in folder.glob("*.dll") if path not in (engine, editor))
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from curved_world_addon.formats import png
 from curved_world_addon.formats.container import deflate, write_container
 from curved_world_addon.formats.streams import pack_stream
 
+pytestmark = pytest.mark.once
 NOT_JSON = [
     *(b"", b"{", b"[1,]", b"[,1]", b'{"a":1,}', b"{a:1}", b'{"a" 1}', b"[1 2]", b"1 1", b"'a'"),
     *(b"01", b"1.", b".5", b"+1", b"1e", b"-", b"NaN", b"1e999", b"tru", b"nul", b"[1]\0", b"//"),

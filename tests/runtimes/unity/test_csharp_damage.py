@@ -17,6 +17,7 @@ from curved_world_addon.formats.container import Container, deflate, table_check
 from curved_world_addon.formats.manifest import write_manifest
 from curved_world_addon.formats.streams import pack_stream
 
+pytestmark = pytest.mark.once
 FRAMED = ".chunk", ".far", ".props", ".splat", ".atlas", ".probes", ".pvs", ".fog"
 MOST_ALLOCATED = 64 << 20
 

@@ -16,6 +16,8 @@ from curved_world_addon.formats.png import read_png
 from curved_world_addon.formats.probes import read_probes
 from curved_world_addon.warp.kernels import kernel_from_json
 
+pytestmark = pytest.mark.once
+
 
 @pytest.fixture(scope="module")
 def read(dotnet):

@@ -119,6 +119,27 @@ def test_pacing_over_a_border_moves_no_window_and_an_open_loop_repeats(dotnet, w
     assert flat[-1]["pieces"][:, 5].sum() == len(zone.chunks)
 
 
+def test_a_following_zone_repeats_to_its_draw_distance_and_bends_round_the_player(dotnet, tmp_path):
+    heights, following = looped(hills(17, 41), (False, True)), api.Following(50, 80, (False, True))
+    source = zone_of(heights, api.Bend(90), following=following)
+    api.build(api.Level((source,)), tmp_path, only=["chunks"], chunk_size=16, lod_count=2)
+    players = np.array([(8, 3, 0), (8, 39, 0), (8, 1, 0), (5, 333, 0), (5, -70, 0)], float)
+    frames = harness(dotnet)("Streaming.Follow", folder=tmp_path, players=swapped(players))
+    zone = api.open_world(tmp_path).zones[0]
+    for player, frame in zip(players, frames, strict=True):
+        assert_allclose(swapped(frame["drawn"]), player, atol=1e-4)
+        assert frame["height"] == pytest.approx(zone.height_at([player[:2] % 40])[0], abs=1e-3)
+        copies = swapped(sorted(frame["copies"], key=lambda copy: copy[0][2]))
+        low, high, drawn_low, drawn_high = copies.swapaxes(0, 1)
+        assert_allclose(low[1:, 1], high[:-1, 1], atol=0.05)
+        assert low[0, 1] <= player[1] - 50
+        assert high[-1, 1] >= player[1] + 50
+        assert frame["side"][1] <= len(copies) <= frame["side"][1] + 1
+        middles = api.WarpStack([api.Bend(90, tuple(player))]).warp((low + high) / 2)
+        assert_allclose(middles.clip(drawn_low, drawn_high), middles)
+        assert (drawn_high - drawn_low < 40).all()
+
+
 def heights_on(corners, points):
     """Of the top triangle, from corners in Unity's axes."""
     corners = swapped(corners)

@@ -11,6 +11,7 @@ from curved_world_addon import api
 from curved_world_addon.formats.manifest import MANIFEST, read_manifest, write_manifest
 from curved_world_addon.formats.png import write_png
 
+pytestmark = pytest.mark.once
 LIT, SHADED = (256 * (code / 255) ** 2 for code in (16, 8))
 RANDOM = np.random.default_rng(0).integers(0, 256, (36, 36, 4), np.uint8)
 

@@ -5,9 +5,8 @@ import re
 import shutil
 
 import pytest
-from support.dotnet import PACKAGE, harness
+from support.dotnet import harness
 from support.terrains import hills
-from support.unity import compile_package
 
 from curved_world_addon import __version__, api
 from curved_world_addon.cli import main
@@ -87,6 +86,18 @@ def test_the_package_and_its_assemblies_are_as_unity_wants_them(demo_project):
     assert all(defined.keys() & path.parents for path in (demo_project / OURS).rglob("*.cs"))
 
 
+def test_the_kernels_are_printed_where_the_shaders_and_the_assembly_find_them(demo_project):
+    assert (demo_project / OURS / "Core/Warp/Printed.cs").is_file()
+    shaders = list((demo_project / OURS).rglob("*.hlsl"))
+    included = {
+        path.parent / name
+        for path in shaders
+        for name in re.findall(r'#include "(?!Packages/)(.*)"', path.read_text())
+    }
+    assert any(path.name.startswith("Printed") for path in included)
+    assert [path for path in included if not path.is_file()] == []
+
+
 def test_each_instanced_shader_has_a_material_that_keeps_its_variants_in_a_player(demo_project):
     texts = contents(demo_project)
     shaders = {name for name in texts if name.endswith(".shader")}
@@ -141,6 +152,7 @@ def test_an_export_that_unity_would_touch_is_refused(game, export, place, fate):
     assert not (game / OURS).exists()
 
 
+@pytest.mark.once
 def test_a_player_gets_just_the_files_of_each_export(game, export, dotnet):
     places = ["world", "levels/第二", "Assets/StreamingAssets/a/b"]
     for place in places:
@@ -158,6 +170,7 @@ def test_a_player_gets_just_the_files_of_each_export(game, export, dotnet):
     assert ".chunk is missing" in harness(dotnet)("ProjectCommands.Packed", project=game)["error"]
 
 
+@pytest.mark.once
 def test_an_archive_is_unpacked_once_for_each_build_of_the_game(export, dotnet, tmp_path):
     def unpack(build, folder=tmp_path):
         return harness(dotnet)("ProjectCommands.Unpack", archive=export, folder=folder, build=build)
@@ -170,10 +183,3 @@ def test_an_archive_is_unpacked_once_for_each_build_of_the_game(export, dotnet, 
     unpack("b")
     assert contents(tmp_path) == {f"b/{name}": data for name, data in built.items()}
     assert "cannot be unpacked" in unpack("c", tmp_path / "b/world.json")["error"]
-
-
-@pytest.mark.once
-def test_the_assemblies_compile_apart_against_the_declarations(dotnet, tmp_path):
-    compile_package(dotnet, tmp_path)
-    for path in (PACKAGE / "Runtime").rglob("*.cs"):  # also under an #if, which is not compiled
-        assert "UnityEditor" not in path.read_text(encoding="utf-8"), path

@@ -14,6 +14,7 @@ from curved_world_addon import api
 from curved_world_addon.props.model import Collider, Marker, Prop
 from curved_world_addon.props.placing import drawn
 
+pytestmark = pytest.mark.once
 RADIUS = -128 / np.pi  # 256 m round
 TURN = np.array([[0.8, -0.6, 0], [0.6, 0.8, 0], [0, 0, 1]])
 LINEARS = [

@@ -16,6 +16,7 @@ from curved_world_addon.arrays import unit
 from curved_world_addon.formats.png import write_png
 from curved_world_addon.formats.probes import FACES, shade
 
+pytestmark = pytest.mark.once
 PATH = [[(8, 2, 6), (8, 2, 6)]]
 
 

@@ -1,12 +1,14 @@
 """The shaders' passes compile against hand-written declarations of URP. This is no test of URP."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
-from support.dotnet import PACKAGE
+from support.dotnet import PACKAGE, printed
 from support.hlsl import compile_hlsl
 
+pytestmark = pytest.mark.once
 SHADERS = sorted((PACKAGE / "Shaders/Resources").glob("*.shader"))
 LIBRARY = "Packages/com.unity.render-pipelines.universal/ShaderLibrary"
 KEYWORDS = (
@@ -17,7 +19,8 @@ KEYWORDS = (
 
 @pytest.fixture(scope="module")
 def urp(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("urp")
+    """A folder with the includes that are not in the package as it is kept."""
+    folder = shutil.copytree(printed() / "Shaders", tmp_path_factory.mktemp("urp") / "includes")
     (folder / LIBRARY).mkdir(parents=True)
     declared = Path(__file__).with_name("declarations").joinpath("Urp.hlsl").read_text()
     for name in ("Core", "Lighting", "DeclareDepthTexture"):
@@ -33,7 +36,8 @@ def source_of(shader):
 
 def flattened(path):
     def replacement(found):
-        return "" if found[1].startswith(LIBRARY) else flattened(path.parent / found[1])
+        is_foreign = found[1].startswith((LIBRARY, "Printed"))
+        return "" if is_foreign else flattened(path.parent / found[1])
 
     return re.sub(r'#include "(.*)"', replacement, path.read_text())
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support.dotnet import PACKAGE, harness
+from support.dotnet import PACKAGE, harness, printed
 from support.hlsl import compile_hlsl, run_compute
 from support.warp_cases import (
     BOXES,
@@ -22,10 +22,10 @@ from support.warp_cases import (
 )
 
 from curved_world_addon.arrays import unit
-from curved_world_addon.runtimes.unity_warp import printed_files
 from curved_world_addon.warp.kernels import Bend, Spherify
 from curved_world_addon.warp.stack import WarpStack
 
+pytestmark = pytest.mark.once
 LOOP = [RING, *images_of(DOME, (0, -1))]
 #: What is built, what the game then does to it, and what it must then be.
 PLAYED = {
@@ -144,9 +144,9 @@ SHARES = np.random.default_rng(1).uniform(0, 1, (32, 2))
 @pytest.fixture(scope="module")
 def on_gpu(on_cpu, glslang, godot, xvfb, tmp_path_factory):
     folder, source = tmp_path_factory.mktemp("hlsl"), Path(__file__).with_name("on_gpu.hlsl")
-    include = f"-I{PACKAGE / 'Shaders'}"
+    paths = [f"-I{root / 'Shaders'}" for root in (PACKAGE, printed())]
     warp, ground, patches = (
-        compile_hlsl(glslang, source, folder / f"{name}.spv", "comp", "Run", f"-D{name}", include)
+        compile_hlsl(glslang, source, folder / f"{name}.spv", "comp", "Run", f"-D{name}", *paths)
         for name in ("WARP", "GROUND", "PATCHES")
     )
     tables = {
@@ -171,12 +171,6 @@ def on_gpu(on_cpu, glslang, godot, xvfb, tmp_path_factory):
         jobs[name] = ground, chunk | more | {"Rows": rows_of(logic, (0, 1, 0), distance)}
     found = run_compute([*xvfb, godot], folder, list(jobs.values()))
     return {name: rows[..., :3].swapaxes(0, 1) for name, rows in zip(jobs, found, strict=True)}
-
-
-def test_the_printed_files_are_up_to_date():
-    for path, text in printed_files().items():
-        is_current = (PACKAGE / path).read_text(encoding="utf-8") == text
-        assert is_current, "Run python -m curved_world_addon.runtimes.unity_warp"
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -26,7 +26,7 @@
 float4 _ProjectionParams, _ScaledScreenParams;
 float4x4 UNITY_MATRIX_I_VP;
 
-struct InputData { float3 positionWS; half3 normalWS, viewDirectionWS; float2 normalizedScreenSpaceUV; };
+struct InputData { float3 positionWS, normalWS; half3 viewDirectionWS; float2 normalizedScreenSpaceUV; };
 struct BRDFData { half3 specular; half perceptualRoughness; };
 struct Light { half3 direction, color; float distanceAttenuation; half shadowAttenuation; };
 struct AmbientOcclusionFactor { half indirectAmbientOcclusion; };

@@ -57,7 +57,7 @@ namespace CurvedWorld.Harness
         public static object Stream(byte[] file, int count)
         {
             using Cursor cursor =
-                Container.Open(new WholeFileSource("", _ => file), new FileRecord("streams"), "TEST").Cursor("INTS", 0);
+                Container.Open(new MemorySource("", _ => file), new FileRecord("streams"), "TEST").Cursor("INTS", 0);
             var values = new int[count];
             cursor.Stream(values);
             cursor.Finish();
@@ -91,7 +91,7 @@ namespace CurvedWorld.Harness
             {
                 cells = Each(grid.ToCells), laps = Each(grid.LapsAt), wrapped = Each(grid.Wrapped), index = Each(grid.IndexAt),
                 heights = Each(Height), towards = Each(point => grid.ShiftTowards(point, points[0])),
-                shift = Each(point => grid.ShiftOf(Int2.Floor(grid.ToSlots(point)))), slots = Each(grid.ToSlots),
+                shift = Each(point => grid.LapShift(grid.LapsOf(Int2.Floor(grid.ToSlots(point))))), slots = Each(grid.ToSlots),
                 start = Each(point => grid.Clipped(grid.WindowRound(point, window)).Start),
                 end = Each(point => grid.Clipped(grid.WindowRound(point, window)).End),
             };
@@ -106,7 +106,7 @@ namespace CurvedWorld.Harness
             ZoneRecord zone = Manifest.Read(disk).Zones[0];
             var files = zone.Chunks.ToDictionary(chunk =>
                 chunk.File.Path, chunk => disk.ReadAll(new FileRecord(chunk.File.Path)));
-            var memory = new WholeFileSource(folder, path => files[path]);
+            var memory = new MemorySource(folder, path => files[path]);
             var buffer = new byte[1 << 28];
             void Decode(IFileSource source, ChunkRecord chunk)
             {
@@ -139,7 +139,7 @@ namespace CurvedWorld.Harness
             return Numpy.Of(best, -1, 3);
         }
 
-        static IFileSource WholeFiles(string folder, Dictionary<string, byte[]> patches) => new WholeFileSource("world", path =>
+        static IFileSource WholeFiles(string folder, Dictionary<string, byte[]> patches) => new MemorySource("world", path =>
             patches.TryGetValue(path, out byte[] bytes)
                 ? bytes : File.Exists(Path.Combine(folder, path)) ? File.ReadAllBytes(Path.Combine(folder, path)) : null);
 
@@ -229,5 +229,18 @@ namespace CurvedWorld.Harness
                     Numpy.Of(image.Pixels[image.OffsetOf(level)..image.OffsetOf(level + 1)], -1, image.SizeOf(level).X,
                         image.Channels)).ToList();
         }
+    }
+
+    /// <summary>An export in memory. A file that the function gives as null is missing.</summary>
+    sealed class MemorySource : IFileSource
+    {
+        readonly string root;
+        readonly Func<string, byte[]> fetch;
+
+        public MemorySource(string root, Func<string, byte[]> fetch) => (this.root, this.fetch) = (root, fetch);
+
+        public string Describe(string path) => root + "/" + path;
+
+        public IFile Open(string path) => new MemoryFile(fetch(path) ?? throw WorldFormatException.Missing(Describe(path)));
     }
 }

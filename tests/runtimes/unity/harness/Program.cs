@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.IO;
 using System.Linq;
 using System.Numerics;
 using System.Reflection;
@@ -10,7 +11,7 @@ using System.Text.Json.Serialization;
 namespace CurvedWorld.Harness
 {
     /// <summary>
-    /// Reads a JSON list of ["Class.Method", {arguments}] and prints the list of results. A command is
+    /// Answers each line, a JSON list of ["Class.Method", {arguments}], with a line of results. A command is
     /// any public static method of a class in this namespace. Vectors and Int2 travel as lists.
     /// </summary>
     public static class Program
@@ -33,10 +34,15 @@ namespace CurvedWorld.Harness
 
         static void Main()
         {
-            using JsonDocument calls = JsonDocument.Parse(Console.OpenStandardInput());
-            var results = calls.RootElement.EnumerateArray().Select(call => Call(call[0].GetString(), call[1]));
-            using var output = Console.OpenStandardOutput();
-            JsonSerializer.Serialize(output, results.ToList(), Options);
+            using var input = new StreamReader(Console.OpenStandardInput(), bufferSize: 1 << 16);
+            using Stream output = Console.OpenStandardOutput();
+            Console.SetOut(Console.Error);
+            for (string line; (line = input.ReadLine()) != null; output.WriteByte((byte)'\n'))
+            {
+                using JsonDocument calls = JsonDocument.Parse(line);
+                var results = calls.RootElement.EnumerateArray().Select(call => Call(call[0].GetString(), call[1]));
+                JsonSerializer.Serialize(output, results.ToList(), Options);
+            }
         }
 
         static object Call(string command, JsonElement arguments)

@@ -84,6 +84,21 @@ namespace CurvedWorld.Harness
             return frames;
         }
 
+        /// <summary>At each place: where it is drawn, and each copy of a chunk with its logic and drawn bounds.</summary>
+        public static object Follow(string folder, Vector3[] players)
+        {
+            using WorldStream world = Open(folder, null);
+            ZoneStream zone = world.Zones[0];
+            var stage = new Stage(zone);
+            return players.Select(player =>
+            {
+                world.LoadNow(player, player);
+                var copies = stage.Shown.SelectMany(shown => shown.Value.Select((offset, at) =>
+                    new[] { shown.Key.LogicBounds.Min + offset, shown.Key.LogicBounds.Max + offset, shown.Key.Bounds[at].Min, shown.Key.Bounds[at].Max }));
+                return new { drawn = zone.Warp.Warp(player), side = zone.Side, height = zone.Height(player), copies = copies.ToArray() };
+            }).ToArray();
+        }
+
         /// <summary>One frame's colliders, with nothing read beforehand, then all of them; and heights.</summary>
         public static object Stand(string folder, Vector3 player, Vector3[] bodies, Vector3[] points, float reach)
         {

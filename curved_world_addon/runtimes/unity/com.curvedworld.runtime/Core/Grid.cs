@@ -26,6 +26,7 @@ namespace CurvedWorld
 
         // In doubles, so that the far corner of a large map is as exact as a float can hold.
         readonly double originX, originY, eastX, eastY, northX, northY;
+        readonly (double X, double Y) exactSpacing;
 
         /// <summary>The origin and the heading are as in world.json.</summary>
         public Grid(Int2 cells, int chunkCells, (double X, double Y) spacing, (double X, double Y) origin = default,
@@ -34,10 +35,16 @@ namespace CurvedWorld
             (Cells, ChunkCells, Heading, WrapsX, WrapsY, HeightStep) = (cells, chunkCells, heading, wrapsX, wrapsY, heightStep);
             ChunkCounts = SquaresOf(chunkCells);
             Spacing = new Vector2((float)spacing.X, (float)spacing.Y);
-            (originX, originY) = origin;
+            ((originX, originY), exactSpacing) = (origin, spacing);
             (eastX, eastY) = (Math.Cos(heading) * spacing.X, Math.Sin(heading) * spacing.X);
             (northX, northY) = (-Math.Sin(heading) * spacing.Y, Math.Cos(heading) * spacing.Y);
         }
+
+        /// <summary>As in world.json.</summary>
+        internal (double X, double Y) Origin => (originX, originY);
+
+        /// <summary>The same grid, with chunks of another size.</summary>
+        internal Grid InSquaresOf(int side) => new Grid(Cells, side, exactSpacing, Origin, Heading, WrapsX, WrapsY, HeightStep);
 
         public bool Wraps(int axis) => axis == 0 ? WrapsX : WrapsY;
 
@@ -130,9 +137,6 @@ namespace CurvedWorld
 
         /// <summary>How many times round each loop a slot is from the map.</summary>
         public Int2 LapsOf(Int2 slot) => Laps((double)slot.X / ChunkCounts.X, (double)slot.Y / ChunkCounts.Y);
-
-        /// <summary>The logic offset from a slot's chunk to the slot.</summary>
-        public Vector3 ShiftOf(Int2 slot) => LapShift(LapsOf(slot));
 
         /// <summary>The scale and offset from a place in a chunk, in cells, to its tiles: uv = place × scale + offset.</summary>
         public (Vector2 Scale, Vector2 Offset) TileMapping(Int2 index)

@@ -39,7 +39,7 @@ namespace CurvedWorld.Unity
         internal Palette Palette { get; }
 
         /// <summary>The chunks along the square that is centred on the player, without what lingers.</summary>
-        internal Int2 Side { get; private set; }
+        internal Int2 Side => Stream.Side;
 
         /// <summary>Its layer of some type, or null.</summary>
         public T Layer<T>() where T : ZoneLayer
@@ -82,8 +82,6 @@ namespace CurvedWorld.Unity
         // These count, since a failure empties the list.
         internal void Update()
         {
-            int Unlingered(int axis) => Window.Size[axis] == Side[axis] + 1 && Side[axis] > 0 ? Side[axis] : Window.Size[axis];
-            Side = new Int2(Unlingered(0), Unlingered(1));
             warpTexture.Update();
             Light.Update(Stream.UsesPatches ? TileCache.SideFor(this) : Side);
             if (Level.Player ? Level.ZoneAt(Focus) == this : Level.Zones[0] == this)

@@ -35,7 +35,7 @@ namespace CurvedWorld
         public static FogField Read(IFileSource source, ZoneRecord zone)
         {
             var (fog, masks) = (zone.Fog, FogFile.Read(source, zone));
-            var cells = new FogCells(fog.Cells, (fog.Spacing.X, fog.Spacing.Y), zone.Grid.Origin(), fog.Heading, zone.Grid.WrapsX, zone.Grid.WrapsY);
+            var cells = new FogCells(fog.Cells, fog.Spacing, zone.Grid.Origin, fog.Heading, zone.Grid.WrapsX, zone.Grid.WrapsY);
             var field = new FogField(zone.Name, cells, masks.States, masks.Walls, fog.Hills ? masks.Heights : null, fog.Blurs);
             field.Alpha.Advance(1);
             return field;

@@ -196,7 +196,7 @@ namespace CurvedWorld
         public readonly FileRecord File, Alpha;
         public readonly Int2 Cells;
         /// <summary>Metres along a cell.</summary>
-        public readonly Vector2 Spacing;
+        public readonly (double X, double Y) Spacing;
         /// <summary>The logic point of its south-west corner.</summary>
         public readonly Vector3 Origin;
         /// <summary>As the terrain grid's.</summary>
@@ -216,7 +216,7 @@ namespace CurvedWorld
             (Cells, Heading) = (grid["cells"].Counts(1, LargestSide), grid["heading"].Number);
             if (Cells.X * Cells.Y > MostCells)
                 throw fog.Damaged($"the fog has over {MostCells} cells");
-            Spacing = new Vector2((float)grid["spacing"].Sized(2)[0].Positive, (float)grid["spacing"][1].Positive);
+            Spacing = (grid["spacing"].Sized(2)[0].Positive, grid["spacing"][1].Positive);
             Origin = Axes.ToUnity(new Vector3(grid["origin"].Pair, 0));
             Chunks = fog["chunks"].Sized(chunks).ToArray(corners => corners.Quad);
             (Hills, Blurs) = (fog["hills"].Flag, fog["blurs"].Within(0, MostBlurs));

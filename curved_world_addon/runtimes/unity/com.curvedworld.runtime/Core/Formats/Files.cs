@@ -129,24 +129,6 @@ namespace CurvedWorld
         }
     }
 
-    /// <summary>
-    /// An export whose files come only whole, as from Android's StreamingAssets. A reader keeps its file's bytes.
-    /// </summary>
-    public sealed class WholeFileSource : IFileSource
-    {
-        readonly string root;
-        readonly Func<string, byte[]> fetch;
-
-        /// <param name="root">What messages call the export.</param>
-        /// <param name="fetch">Waits for the bytes at a relative path, or gives null if there are none. Any thread may call it.</param>
-        public WholeFileSource(string root, Func<string, byte[]> fetch) => (this.root, this.fetch) = (root, fetch);
-
-        public string Describe(string path) => root + "/" + path;
-
-        public IFile Open(string path) =>
-            new MemoryFile(fetch(Files.Inside(path)) ?? throw WorldFormatException.Missing(Describe(path)));
-    }
-
     sealed class MemoryFile : IFile
     {
         readonly byte[] bytes;

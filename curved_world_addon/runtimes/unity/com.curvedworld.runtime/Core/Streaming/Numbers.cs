@@ -22,13 +22,6 @@ namespace CurvedWorld
         /// <summary>The square of so many cells a side that holds a cell of the map.</summary>
         public static Int2 Over(this Int2 cell, int side) => new Int2(cell.X / side, cell.Y / side);
 
-        /// <summary>The same grid, with chunks of another size.</summary>
-        public static Grid InSquaresOf(this Grid grid, int side) => new Grid(grid.Cells, side,
-            (grid.SpacingAlong(1, 0), grid.SpacingAlong(0, 1)), grid.Origin(), grid.Heading, grid.WrapsX, grid.WrapsY, grid.HeightStep);
-
-        /// <summary>As in world.json.</summary>
-        public static (double X, double Y) Origin(this Grid grid) => (grid.LogicX(0, 0), grid.LogicY(0, 0));
-
         /// <summary>The cell under a logic point, round any loop, and the place in that cell's chunk. False off the map.</summary>
         public static bool Locate(this Grid grid, Vector3 logic, out Int2 cell, out Vector2 place)
         {
@@ -36,12 +29,6 @@ namespace CurvedWorld
             bool isOnMap = Along(grid, 0, column, out int x, out place.X) & Along(grid, 1, row, out int y, out place.Y);
             cell = new Int2(x, y);
             return isOnMap;
-        }
-
-        static double SpacingAlong(this Grid grid, int columns, int rows)
-        {
-            double x = grid.LogicX(columns, rows) - grid.Origin().X, y = grid.LogicY(columns, rows) - grid.Origin().Y;
-            return Math.Sqrt(x * x + y * y);
         }
 
         static bool Along(Grid grid, int axis, double at, out int cell, out float place)

@@ -45,6 +45,9 @@ namespace CurvedWorld
         /// <summary>The slots whose chunks are wanted. The far field has the rest.</summary>
         public Window Window { get; private set; }
 
+        /// <summary>The chunks along the square that is centred on the player. The window has these, and what lingers.</summary>
+        public Int2 Side => new Int2(SideAlong(0), SideAlong(1));
+
         /// <summary>Whether the window is drawn by the GPU terrain, and not as meshes.</summary>
         public bool UsesPatches => !Record.IsMesh && Record.Chunks.Length > 0 && (World.Options.UsePatches || Record.Chunks[0].Triangles.Length == 0);
 
@@ -87,9 +90,13 @@ namespace CurvedWorld
             Pvs.Decide(Eye);
         }
 
-        int Side(int axis)
+        int SideAlong(int axis)
         {
             float reach = Record.Following?.DrawDistance ?? Horizon, chunk = Grid.ChunkCells * (axis == 0 ? Grid.Spacing.X : Grid.Spacing.Y);
+            // Each lap of a loop may hold a chunk that is cut short, and still takes a whole slot.
+            float lap = chunk * Grid.Cells[axis] / Grid.ChunkCells;
+            if (Grid.Wraps(axis))
+                reach += MathF.Ceiling(reach / lap) * (chunk * Grid.ChunkCounts[axis] - lap);
             int side = World.Options.Window > 0 ? World.Options.Window : Record.Far?.Window[axis] ?? (int)Math.Min(Math.Ceiling(2 * reach / chunk) + 1, 1 << 24);
             // A second lap would be drawn over the first.
             return Grid.Wraps(axis) && !Warp.IsFollowing ? Math.Min(side, Math.Max(Grid.ChunkCounts[axis], 3)) : side;
@@ -98,7 +105,7 @@ namespace CurvedWorld
         // It holds the square that is centred on the player, and what lingers of the last.
         Window NextWindow()
         {
-            Window centred = Grid.WindowRound(Focus, new Int2(Side(0), Side(1)));
+            Window centred = Grid.WindowRound(Focus, Side);
             Vector2 corner = Grid.ToSlots(Focus) - (Vector2)centred.Size / 2;
             var (west, east) = Linger(0, centred, corner.X);
             var (south, north) = Linger(1, centred, corner.Y);

@@ -88,10 +88,7 @@ namespace CurvedWorld
             return "No view cell was baked for the camera.";
         }
 
-        /// <summary>Whether the record that was last found hides a square of <paramref name="side"/> cells.</summary>
-        public bool Hides(PvsKind kind, int side, Int2 square) => Bit(kind, side, square) == 1;
-
-        /// <summary>1 if it is hidden, 0 if not, and −1 if it has no bit.</summary>
+        /// <summary>1 if the record that was last found hides a square of <paramref name="side"/> cells, 0 if not, and −1 if it has no bit.</summary>
         internal int Bit(PvsKind kind, int side, Int2 square)
         {
             int number = windowOf[Key(kind, side)] - 1;

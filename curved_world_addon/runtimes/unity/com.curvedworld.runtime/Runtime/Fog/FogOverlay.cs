@@ -54,7 +54,7 @@ namespace CurvedWorld.Unity
                 return;
             data.scriptableRenderer.EnqueuePass(depth);
             FogRecord fog = zone.Record.Fog;
-            var spare = new Vector3(margin / (fog.Spacing.X * fog.Cells.X), margin / (fog.Spacing.Y * fog.Cells.Y), margin);
+            var spare = new Vector3(margin / (float)(fog.Spacing.X * fog.Cells.X), margin / (float)(fog.Spacing.Y * fog.Cells.Y), margin);
             Material.SetVector("_FogColour", colour.linear);
             Material.SetVector("_FogLeast", least - spare);
             Material.SetVector("_FogGreatest", greatest + spare);

@@ -82,6 +82,11 @@ Shader "Curved World/Prop"
             HLSLPROGRAM
             #pragma fragment Forward
             #include_with_pragmas "../Urp/ForwardKeywords.hlsl"
+            #pragma multi_compile_fragment _ _REFLECTION_PROBE_BLENDING
+            #pragma multi_compile_fragment _ _REFLECTION_PROBE_BOX_PROJECTION
+            #if UNITY_VERSION >= 60010000
+            #pragma multi_compile_fragment _ _REFLECTION_PROBE_ATLAS
+            #endif
             #include "../Urp/Prop.hlsl"
             ENDHLSL
         }

@@ -17,16 +17,15 @@ float3 _LightPosition;
 float4 CurvedToClip(float3 position, float3 normal)
 {
 #ifdef _CASTING_PUNCTUAL_LIGHT_SHADOW
-    float3 toLight = normalize(_LightPosition - position);
+    float4 projected = TransformWorldToHClip(ApplyShadowBias(position, normal, normalize(_LightPosition - position)));
 #else
-    float3 toLight = _LightDirection;
-#endif
-    float4 projected = TransformWorldToHClip(ApplyShadowBias(position, normal, toLight));
-    // What lies before the light's near plane is laid on it.
+    float4 projected = TransformWorldToHClip(ApplyShadowBias(position, normal, _LightDirection));
+    // What lies before a sun's near plane is laid on it. Under a lamp's perspective, that would tilt the triangle.
 #if UNITY_REVERSED_Z
-    projected.z = min(projected.z, projected.w * UNITY_NEAR_CLIP_VALUE);
+    projected.z = min(projected.z, UNITY_NEAR_CLIP_VALUE);
 #else
-    projected.z = max(projected.z, projected.w * UNITY_NEAR_CLIP_VALUE);
+    projected.z = max(projected.z, UNITY_NEAR_CLIP_VALUE);
+#endif
 #endif
     return projected;
 }
@@ -62,7 +61,8 @@ half4 Forward(Varyings input, FRONT_FACE_TYPE face : FRONT_FACE_SEMANTIC) : SV_T
     CurvedSurface surface = CurvedCutOut(input, IS_FRONT_VFACE(face, true, false));
     float3 colour = CurvedShade(surface, input.vertex.position, input.pixel);
     float depth = max(-TransformWorldToView(input.vertex.position).z - _ProjectionParams.y, 0);
-    return half4(MixFog(colour, ComputeFogFactorZ0ToFar(depth)), surface.alpha);
+    // MixFog has a form for halves and one for floats, so both arguments must be of one kind.
+    return half4(MixFog(colour, (float)ComputeFogFactorZ0ToFar(depth)), surface.alpha);
 }
 
 // Shadows too.
