@@ -10,6 +10,8 @@ namespace UnityEngine
         public static extern Vector2 zero { get; }
         public static extern Vector2 operator +(Vector2 a, Vector2 b);
         public static extern Vector2 operator *(Vector2 a, float d);
+        public static extern implicit operator Vector2(Vector3 v);
+        public static extern implicit operator Vector3(Vector2 v);
     }
 
     public partial struct Vector3
@@ -37,6 +39,9 @@ namespace UnityEngine
         public float x, y, z, w;
         public extern Vector4(float x, float y, float z, float w);
         public static extern implicit operator Vector4(Vector3 v);
+        // Unused, but they can make a call or a conditional ambiguous.
+        public static extern implicit operator Vector3(Vector4 v);
+        public static extern implicit operator Vector2(Vector4 v);
     }
 
     public partial struct Quaternion
@@ -64,6 +69,7 @@ namespace UnityEngine
         public extern Color(float r, float g, float b, float a);
         public static extern Color white { get; }
         public extern Color linear { get; }
+        public static extern implicit operator Color(Vector4 v);
     }
 
     public partial struct Bounds
@@ -89,5 +95,6 @@ namespace UnityEngine
     public class TooltipAttribute : PropertyAttribute { public extern TooltipAttribute(string tooltip); }
     public class HeaderAttribute : PropertyAttribute { public extern HeaderAttribute(string header); }
     public sealed class RangeAttribute : PropertyAttribute { public extern RangeAttribute(float min, float max); }
+    public sealed class DelayedAttribute : PropertyAttribute { }
     public sealed class MinAttribute : PropertyAttribute { public extern MinAttribute(float min); }
 }

@@ -9,11 +9,20 @@ namespace UnityEngine
     {
         public extern string name { get; set; }
         public extern HideFlags hideFlags { get; set; }
-        public extern int GetInstanceID();
+        public extern int GetInstanceID(); // an error from 6000.5
+        public extern EntityId GetEntityId(); // not in 6000.0
         public static extern void Destroy(Object obj);
         public static extern void DestroyImmediate(Object obj);
         public static extern implicit operator bool(Object exists);
+        public static extern bool operator ==(Object x, Object y);
+        public static extern bool operator !=(Object x, Object y);
     }
+
+    public struct EntityId { }
+
+    // The package has types of these names too.
+    public sealed class Grid : Behaviour { }
+    public sealed class TerrainLayer : Object { }
 
     public sealed partial class GameObject : Object
     {

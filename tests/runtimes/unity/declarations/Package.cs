@@ -108,6 +108,8 @@ namespace UnityEngine
         public static extern void ReleaseTemporary(RenderTexture temp);
     }
 
+    public sealed class GL { public static extern bool sRGBWrite { get; set; } }
+
     public partial struct RenderParams
     {
         public extern RenderParams(Material mat);
@@ -175,7 +177,8 @@ namespace UnityEngine.SceneManagement
 
 namespace UnityEngine.Networking
 {
-    public class DownloadHandler { }
+    public class DownloadHandler { public extern byte[] data { get; } }
+    public sealed class DownloadHandlerBuffer : DownloadHandler { }
     public class UploadHandler { }
     public class UnityWebRequestAsyncOperation { }
     public sealed class DownloadHandlerFile : DownloadHandler { public extern DownloadHandlerFile(string path); }
@@ -185,6 +188,7 @@ namespace UnityEngine.Networking
         public const string kHttpVerbGET = "GET";
         public enum Result { InProgress, Success }
         public extern UnityWebRequest(string url, string method, DownloadHandler downloadHandler, UploadHandler uploadHandler);
+        public extern DownloadHandler downloadHandler { get; set; }
         public extern bool isDone { get; }
         public extern Result result { get; }
         public extern string error { get; }

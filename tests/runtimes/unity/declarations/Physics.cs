@@ -20,6 +20,7 @@ namespace UnityEngine
     public partial class Physics
     {
         public static extern void BakeMesh(int meshID, bool convex);
+        public static extern void BakeMesh(EntityId meshEntityId, bool convex); // not in 6000.0
         public static extern void SyncTransforms();
     }
 }

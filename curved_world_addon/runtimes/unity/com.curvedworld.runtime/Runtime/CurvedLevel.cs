@@ -24,7 +24,7 @@ namespace CurvedWorld.Unity
         internal static bool IsCurvedInEditor;
         internal static Camera SceneCamera;
 
-        [Tooltip("The export's folder, from the project's.")]
+        [Delayed, Tooltip("The export's folder, from the project's.")]
         public string folder = "world";
         [Tooltip("The body that the level streams round. Without one it streams round the camera.")]
         public Transform player;
@@ -128,10 +128,19 @@ namespace CurvedWorld.Unity
             if (folder != openedFolder || !ReferenceEquals(map, openedMap))
                 Open();
             bool wasBusy = Jobs?.IsIdle == false;
+            int before = WarpRevisions();
             options.FrameMilliseconds = milliseconds;
             var eye = Inform();
             stream?.Update(Player?.position.ToCore(), eye);
-            return wasBusy;
+            return wasBusy || WarpRevisions() != before;
+        }
+
+        int WarpRevisions()
+        {
+            int sum = 0;
+            foreach (Zone zone in zones)
+                sum += zone.Warp.Revision;
+            return sum;
         }
 
         void OnEnable()

@@ -20,16 +20,22 @@ namespace CurvedWorld.Unity
             string inner = Exports.InPlayer(folder), root = $"{Application.streamingAssetsPath}/{inner}";
             if (!root.Contains("://"))
                 return new FolderSource(root);
-            return Exports.Unpack(Path.Combine(Application.temporaryCachePath, "Levels", inner), Application.buildGUID, (file, path) => Copy($"{root}/{file}", path));
+            // Two builds can have one GUID, and the manifest tells their levels apart.
+            using UnityWebRequest manifest = Fetch($"{root}/{Manifest.FileName}", new DownloadHandlerBuffer());
+            return Exports.Unpack(
+                Path.Combine(Application.temporaryCachePath, "Levels", inner), $"{Application.buildGUID}-{Crc32.Of(manifest.downloadHandler.data):x8}",
+                (file, path) => Fetch($"{root}/{file}", new DownloadHandlerFile(path)).Dispose());
         }
 
-        static void Copy(string address, string path)
+        static UnityWebRequest Fetch(string address, DownloadHandler into)
         {
-            using var request = new UnityWebRequest(address, UnityWebRequest.kHttpVerbGET, new DownloadHandlerFile(path), null);
+            var request = new UnityWebRequest(address, UnityWebRequest.kHttpVerbGET, into, null);
             request.SendWebRequest();
             while (!request.isDone)
                 Thread.Yield();
-            if (request.result != UnityWebRequest.Result.Success)
+            if (request.result == UnityWebRequest.Result.Success)
+                return request;
+            using (request)
                 throw new WorldFormatException($"{address} cannot be unpacked: {request.error}. Free some space, or install the runtime for it and build the game again.");
         }
     }

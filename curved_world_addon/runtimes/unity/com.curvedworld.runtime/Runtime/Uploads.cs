@@ -40,6 +40,17 @@ namespace CurvedWorld.Unity
             return mesh;
         }
 
+        /// <summary>On the main thread: gives what cooks a readable mesh for its colliders, which any thread may call.</summary>
+        public static Action Cooking(this Mesh mesh, bool isConvex)
+        {
+#if UNITY_6000_4_OR_NEWER
+            EntityId id = mesh.GetEntityId();
+#else
+            int id = mesh.GetInstanceID();
+#endif
+            return () => Physics.BakeMesh(id, isConvex);
+        }
+
         /// <summary>A clamped texture with the image's own mipmaps, which keeps no copy in memory. It disposes of the image.</summary>
         public static Texture2D ToTexture(this ImageData image, bool isSrgb)
         {

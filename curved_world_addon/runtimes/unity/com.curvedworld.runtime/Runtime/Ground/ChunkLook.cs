@@ -65,11 +65,7 @@ namespace CurvedWorld.Unity
         Material Surface(string name)
         {
             if (!surfaces.TryGetValue(name, out Material material))
-            {
-                surfaces[name] = material = Objects.Unsaved(new Material(Props.Named(name)));
-                zone.Bind(material);
-                Light(material);
-            }
+                Light(surfaces[name] = material = Props.Named(name));
             return material;
         }
 

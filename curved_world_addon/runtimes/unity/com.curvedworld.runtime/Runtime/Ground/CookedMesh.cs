@@ -16,11 +16,7 @@ namespace CurvedWorld.Unity
         bool isPlaced;
 
         /// <summary>It owns the mesh, which must be readable.</summary>
-        public CookedMesh(Mesh mesh, Transform parent)
-        {
-            int id = mesh.GetInstanceID();
-            (this.mesh, this.parent, cooking) = (mesh, parent, Task.Run(() => Physics.BakeMesh(id, false)));
-        }
+        public CookedMesh(Mesh mesh, Transform parent) => (this.mesh, this.parent, cooking) = (mesh, parent, Task.Run(mesh.Cooking(false)));
 
         public bool IsCooked => cooking.IsCompleted;
 

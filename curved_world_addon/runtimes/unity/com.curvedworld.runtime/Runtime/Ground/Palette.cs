@@ -151,16 +151,18 @@ namespace CurvedWorld.Unity
             int side = Math.Min(Mathf.NextPowerOfTwo(images.Max(image => Math.Max(image.width, image.height))), LargestSide);
             Texture2DArray array = Own(new Texture2DArray(side, side, images.Count, TextureFormat.RGBA32, true, true) { filterMode = FilterMode.Trilinear, anisoLevel = 4 });
             var scaled = new Texture2D(side, side, TextureFormat.RGBA32, false, true);
-            RenderTexture before = RenderTexture.active;
+            var before = (RenderTexture.active, GL.sRGBWrite);
             for (int slot = 0; slot < images.Count; slot++)
             {
                 // Written as it was read, so that the bytes stay the same.
                 RenderTextureReadWrite encoding = images[slot].isDataSRGB ? RenderTextureReadWrite.sRGB : RenderTextureReadWrite.Linear;
                 RenderTexture target = RenderTexture.GetTemporary(side, side, 0, RenderTextureFormat.ARGB32, encoding);
+                GL.sRGBWrite = true; // the editor's windows turn it off
                 Graphics.Blit(images[slot], target);
+                RenderTexture.active = target;
                 scaled.ReadPixels(new Rect(0, 0, side, side), 0, 0, false);
                 array.SetPixels32(scaled.GetPixels32(), slot);
-                RenderTexture.active = before;
+                (RenderTexture.active, GL.sRGBWrite) = before;
                 RenderTexture.ReleaseTemporary(target);
             }
             Objects.Free(scaled);

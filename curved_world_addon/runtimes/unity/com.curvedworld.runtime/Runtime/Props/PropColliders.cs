@@ -2,7 +2,6 @@ using System;
 using System.Collections.Generic;
 using System.Linq;
 using UnityEngine;
-using UnityEngine.Rendering;
 using Numerics = System.Numerics;
 
 namespace CurvedWorld.Unity
@@ -97,14 +96,11 @@ namespace CurvedWorld.Unity
                 return;
             }
             PropShape shape = copy.Shapes[next];
-            Cooked cooked = meshes[shape] = new Cooked { Mesh = Objects.Unsaved(new Mesh()) };
-            cooked.Mesh.indexFormat = shape.Positions.Length > ushort.MaxValue ? IndexFormat.UInt32 : IndexFormat.UInt16;
-            cooked.Mesh.vertices = Array.ConvertAll(shape.Positions, point => point.ToUnity());
-            cooked.Mesh.triangles = shape.Indices;
-            int id = cooked.Mesh.GetInstanceID();
+            Cooked cooked = meshes[shape] = new Cooked { Mesh = Uploads.ToMesh((shape.Positions, shape.Indices)) };
+            Action cook = cooked.Mesh.Cooking(shape.IsConvex);
             Zone.Level.Jobs.Submit(() =>
             {
-                Physics.BakeMesh(id, shape.IsConvex);
+                cook();
                 return next + 1;
             }, after =>
             {
