@@ -1,4 +1,4 @@
-// Unity's value types. These files declare only what the package uses, as Unity 6 has it.
+// Unity's value types. These files declare what the package uses, as Unity 6 has it, and what could clash with that.
 using System;
 
 namespace UnityEngine
