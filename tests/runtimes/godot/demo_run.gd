@@ -18,6 +18,10 @@ func run() -> Variant:
 	_world = _game.get_node("World")
 	var laps := []
 	_world.wrapped.connect(func(_body: Node3D, shift: Vector3) -> void: laps.append(shift.z))
+	# Before anything streams in.
+	_world.open()
+	var prepared := [_world.zones[0].layers.ground.palette.is_loaded, _shaders()]
+	_world.load_now()
 	await _ticks(10)
 	var start := _player.position
 	_press(KEY_W, true)
@@ -27,6 +31,7 @@ func run() -> Variant:
 		_note()
 	_press(KEY_W, false)
 	await _ticks(30)
+	prepared.append(_shaders())
 	# As if a build had changed the props, the PVS and the far field.
 	_world.load_now()
 	var zone := _world.zones[0]
@@ -48,12 +53,19 @@ func run() -> Variant:
 		"error": _world.error,
 		"track": packed(_track),
 		"laps": laps,
+		"prepared": prepared,
 		"met": _met.keys(),
 		"reloaded": reloaded,
 		"jumped": jumped,
 		"switched":
 		[_world.warp_enabled, _world.use_pvs, _game.get_node("Fog").overlay, zone.draws_patches],
 	}
+
+
+## The code of those that draw what is streamed.
+func _shaders() -> Array:
+	var codes := _world.zones[0].warp._shaders.keys()
+	return codes.filter(func(code: String) -> bool: return "INSTANCED" in code or "/ground/" in code)
 
 
 func _note() -> void:

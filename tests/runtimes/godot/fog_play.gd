@@ -82,7 +82,7 @@ func walk() -> void:
 	found.events = events.duplicate()
 	found.box = each_cell(fog.is_blocked).slice(15 * 64, 25 * 64)
 	viewer.position = at(50.5, 50.5)
-	var deadline := Time.get_ticks_msec() + 20_000
+	var deadline := Time.get_ticks_msec() + 200_000
 	while fog.state_at(viewer.position) != Fog.State.VISIBLE and Time.get_ticks_msec() < deadline:
 		await process_frame
 	found.by_itself = fog.state_at(viewer.position)

@@ -52,6 +52,9 @@ def test_a_runner_goes_round_the_ring_with_no_jump(godot, project):
     seam = np.abs(np.diff(player[:, 1])).argmax()
     assert np.abs(np.diff(camera[seam - 5 : seam + 6], 2, axis=0)).max() < 0.02
 
+    has_textures, shaders_at_first, shaders_at_last = run["prepared"]
+    assert has_textures
+    assert shaders_at_first == shaders_at_last
     assert run["reloaded"] == [True, 16]
     assert run["jumped"] == pytest.approx(8**2 / 2 / 22, abs=0.2)
     assert run["switched"] == [False, False, True, True]

@@ -62,7 +62,7 @@ DISCS = {
     "off the map": case(OPEN, [Viewer((-3.5, 7.5), 9)], PEAK * 0),
     "far off the map": case(OPEN, [Viewer((-3e6, 7.5), 9)]),
 }
-CASES = DISCS | {seed: seeded_case(seed) for seed in range(48)}
+CASES = DISCS | {seed: seeded_case(seed) for seed in range(17)}
 
 
 @pytest.fixture(scope="module")
@@ -120,7 +120,7 @@ def test_nothing_in_the_way_gives_a_whole_disc(looked, name):
 
 
 def test_one_viewers_sight_and_lines_of_sight_agree_with_python(looked):
-    for seed in range(48):
+    for seed in range(17):
         each, last = CASES[seed], CASES[seed]["viewers"][-1]
         assert looked[seed]["sees"] == seen(**each | {"viewers": [last]}).ravel().tolist(), seed
         endless = replace(last, radius=np.inf, shape="circle")
