@@ -15,7 +15,6 @@ from ..arrays import Bools, Floats, Ints
 from ..errors import FormatError
 from ..parallel import map_threads
 from ..terrain.quadtree import Quadtree
-from ..visibility.baking import BakedPvs
 from ..visibility.floors import Floor
 from ..visibility.pvs import Ground, Pvs
 from ..visibility.sets import VisibleSets
@@ -80,8 +79,7 @@ def _pack_floor(floor: Floor) -> bytes:
     return deflate([_FLOOR_HEAD.pack(floor.base, floor.step), *map(np.ndarray.tobytes, planes)])
 
 
-def write_pvs(baked: VisibleSets | BakedPvs, threads: int = 0) -> bytes:
-    sets = baked if isinstance(baked, VisibleSets) else VisibleSets.of_nodes(baked)
+def write_pvs(sets: VisibleSets, threads: int = 0) -> bytes:
     columns, rows = sets.windows.view.counts
     is_baked = [storey.baked for storey in sets.storeys]
     head = _layout_record(sets.windows) | {

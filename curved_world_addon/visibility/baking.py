@@ -15,15 +15,16 @@ from ..terrain.meshes import Layout
 from ..warp.stack import WarpStack
 from .eyes import Eyes, place_eyes
 from .horizon import Horizon
-from .hulls import MOST_SAG_SAMPLES, build_lattice, sag_samples, warp_boxes
+from .hulls import MOST_SAG_SAMPLES, Lattice, build_lattice, sag_samples, warp_boxes
 from .records import pack_records
 from .relief import Boxes, Relief
 from .stages import Stage
+from .walls import find_walls
 from .windows import ViewCells, Window, plan_view_cells
 
-#: Up to this many view cells, every node is tested finely.
-_MOST_CELLS_TESTED_FINELY = 2048
-_BATCH = 32  # view cells at a time
+_SPLITS = 2  # times that a node which is nearly hidden is quartered
+_MOST_QUADS = 1 << 18  # in a lattice that serves only for that
+_TILE = 8  # view cells along the side of a batch
 _BOXES = 1024  # at a time
 
 
@@ -57,19 +58,17 @@ def bake_pvs(
     if relief.eyes is not None:
         baked = baked & np.isfinite(relief.eyes).all(axis=0)
     box_posts, is_bounded = _box_posts(stack, boxes)
+    walls, is_inside = find_walls(layout.grid, stack, view, boxes)
+    is_bounded &= is_inside
     records = np.zeros((*shape, view.record_bytes), np.uint8)
     hidden_boxes = np.zeros((*shape, -(-len(is_bounded) // 8)), np.uint8)
-    plan = _Plan(relief, stack, layout, settings, view)
+    plan = _Plan(relief, stack, layout, settings, view, walls)
     windows = plan.windows()
     if not (windows and baked.any()):
         return BakedPvs(view, stack, records, hidden_boxes, baked)
-    finer = dict(zip(windows, [None, *windows], strict=False))
-    stages = map_threads(
-        lambda window: plan.stage(window, finer[window]),
-        windows,
-        settings.threads,
-        part_of(progress, 0, 0.05),
-    )
+    lattices = map_threads(plan.lattice, plan.steps(), settings.threads, part_of(progress, 0, 0.05))
+    finer = [None, *windows]
+    stages = [plan.stage(*pair, lattices) for pair in zip(windows, finer, strict=False)]
     eyes = plan.eyes(stages[0])
 
     def bake(numbers: Ints) -> None:
@@ -77,7 +76,7 @@ def bake_pvs(
         cells = np.stack([columns, rows], axis=1)
         horizon, swept = Horizon(eyes.take(numbers), stages), []
         for stage, window in zip(stages, windows, strict=True):
-            middles = window.middles(cells) * plan.fineness(window)
+            middles = window.middles(cells)
             swept.append(horizon.sweep(stage, middles, plan.limits(stage, cells, middles)))
         records[rows, columns] = pack_records(view, cells, swept)
         if is_bounded.any():
@@ -86,7 +85,9 @@ def bake_pvs(
             hidden_boxes[rows, columns] = np.packbits(hidden, axis=1, bitorder="little")
 
     numbers = np.flatnonzero(baked)
-    batches = np.split(numbers, range(_BATCH, len(numbers), _BATCH))
+    # Neighbours need the same rings.
+    numbers = numbers[np.lexsort((numbers % shape[1], numbers // shape[1] // _TILE))]
+    batches = np.split(numbers, range(_TILE**2, len(numbers), _TILE**2))
     map_threads(bake, batches, settings.threads, part_of(progress, 0.05, 1))
     return BakedPvs(view, stack, records, hidden_boxes, baked)
 
@@ -116,6 +117,7 @@ class _Plan:
     layout: Layout
     settings: Settings
     view: ViewCells
+    walls: Bools
 
     @property
     def aside(self) -> Floats:
@@ -128,34 +130,35 @@ class _Plan:
         node = self.view.windows[-1].node_cells
         return max(2 * node, 3 * self.view.size // 2) + node // 2 + math.ceil(2 * self.aside.max())
 
-    def fineness(self, window: Window) -> int:
-        """Quads along the side of a node. Two find a quarter more than one, in thrice the time."""
-        if math.prod(self.view.counts) <= _MOST_CELLS_TESTED_FINELY:
-            return 2
-        # Nearer, the view cell's own width matters more. Farther, there are few nodes.
-        is_between = 2 * window.node_cells >= self.view.size and window in self.view.windows[-5:]
-        return 2 if is_between else 1
-
     def windows(self) -> list[Window]:
         """From the finest, until one holds the whole map or its quads outgrow the warp's detail."""
         found = []
         for window in reversed(self.view.windows):
-            step = window.node_cells // self.fineness(window)
-            if sag_samples(self.layout.grid, self.stack, step) > MOST_SAG_SAMPLES:
+            if sag_samples(self.layout.grid, self.stack, window.node_cells) > MOST_SAG_SAMPLES:
                 break
             found.append(window)
             if window.spans.all():
                 break
         return found
 
-    def stage(self, window: Window, finer: Window | None) -> Stage:
-        fineness = self.fineness(window)
-        step, outer = window.node_cells // fineness, window.radius * fineness
-        # The last view cell's middle may lie half a view cell past the map.
-        margin = outer + math.ceil(self.view.size / step) + fineness
-        lattice = build_lattice(self.relief, self.stack, step, margin)
+    def steps(self) -> list[int]:
+        """Those of the lattices, from the finest."""
+        steps = [window.node_cells for window in self.windows()]
+        steps.insert(0, steps[0] // 2)
+        if steps[0] > 1 and math.prod(self.view.cells) <= _MOST_QUADS * (steps[0] // 2) ** 2:
+            steps.insert(0, steps[0] // 2)
+        return steps
+
+    def lattice(self, step: int) -> Lattice:
+        # For the next window's rings. The last view cell's middle may lie past the map.
+        margin = 2 * self.view.window(0, 2 * step).radius + math.ceil(self.view.size / step) + 4
+        return build_lattice(self.relief, self.stack, step, margin, self.walls)
+
+    def stage(self, window: Window, finer: Window | None, lattices: list[Lattice]) -> Stage:
+        step, outer = window.node_cells, window.radius
+        lattice, *splits = (each for each in reversed(lattices) if each.step <= step)
         # The middles of two windows are up to one of the finer nodes apart.
-        inner = (finer.radius - 1) * fineness // 2 if finer else 0
+        inner = (finer.radius - 1) // 2 if finer else 0
         near = (self.near - window.node_cells // 2) // step
 
         tolerance, coarsest = self.layout.tolerances[0], max(self.layout.tolerances)
@@ -164,10 +167,10 @@ class _Plan:
         # Either bound is safe. Take the one that is tighter in the middle of the stage.
         if growth * 0.75 * outer * step * min(self.layout.grid.spacing) > coarsest:
             tolerance, growth = coarsest, 0.0
-        return Stage(lattice, inner, outer, fineness, near, tolerance, growth)
+        return Stage(lattice, splits[:_SPLITS], inner, outer, near, tolerance, growth)
 
     def eyes(self, finest: Stage) -> Eyes:
-        step, reach = min(finest.lattice.step, self.view.size), self.settings.camera_reach
+        step, reach = min(finest.finer[-1].step * 2, self.view.size), self.settings.camera_reach
         return place_eyes(self.relief, self.stack, self.view, reach, step, self.near)
 
     def limits(self, stage: Stage, cells: Ints, middles: Ints) -> Floats:

@@ -42,6 +42,8 @@ class Eyes:
     clearance: Floats
     #: Half the side of a square that also holds the eyes, in plan.
     half_side: Floats
+    #: (n, 3): a, b and c of a plane z = a + b·x + c·y over the eyes.
+    roof: Floats
     #: (n, 3, 1) and (n, 1): a warped ball that holds the eyes.
     centre: Floats
     extent: Floats
@@ -50,6 +52,23 @@ class Eyes:
 
     def take(self, rows: Ints) -> Eyes:
         return Eyes(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def turn(self, vectors: Floats) -> Floats:
+        """Warped vectors (n, 3, k) in their frames."""
+        return self.matrix @ vectors
+
+
+class MixedEyes(Eyes):
+    """The view cells on the last axis, for posts (k, ..., n) that each have their own."""
+
+    @classmethod
+    def of(cls, eyes: Eyes, rows: Ints) -> MixedEyes:
+        arrays = (getattr(eyes, field.name) for field in fields(eyes))
+        return cls(*(array.T.take(rows, axis=-1) for array in arrays))
+
+    def turn(self, vectors: Floats) -> Floats:
+        turned: Floats = np.einsum("jin,kjn->kin", self.matrix, vectors)
+        return turned
 
 
 def place_eyes(
@@ -115,11 +134,13 @@ def place_eyes(
     slopes = np.stack([rise.mean(axis=1) for rise in rises], axis=1) / (last - first)
     matrix[:, 2] -= _LEAN * (slopes[:, :, None] * matrix[:, :2]).sum(axis=1)
     tops = stack.warp(grid.points(plan, ceiling[:, None])).swapaxes(1, 2)
-    return _enclose(matrix, posts.swapaxes(0, 1).astype(np.float64), tops, is_upright)
+    posts = posts.swapaxes(0, 1).astype(np.float64)
+    return _enclose(matrix, posts, tops, (1 - _LEAN) * slopes, is_upright)
 
 
-def _enclose(matrix: Floats, posts: Floats, tops: Floats, is_upright: Bools) -> Eyes:
-    """From the posts (n, 7, k) of each cell's eyes, and the warped `tops` (n, 3, 4) of its air."""
+def _enclose(matrix: Floats, posts: Floats, tops: Floats, tilt: Floats, is_upright: Bools) -> Eyes:
+    """From the posts (n, 7, k) of each cell's eyes, the warped `tops` (n, 3, 4) of its air, and
+    the `tilt` (n, 2) of its ground in the frame."""
 
     def length(vectors: Floats) -> Floats:
         return np.linalg.norm(vectors, axis=1)
@@ -139,7 +160,11 @@ def _enclose(matrix: Floats, posts: Floats, tops: Floats, is_upright: Bools) -> 
     spokes, halves = matrix @ spokes, matrix @ halves
     radius = most(length(spokes[:, :2]) + length(halves[:, :2]) + thickness * plan_scale)
     offset = -matrix @ centre
-    offset[:, 2] -= most(spokes[:, 2] + np.abs(halves[:, 2]) + thickness * z_scale)
+    top = most(spokes[:, 2] + np.abs(halves[:, 2]) + thickness * z_scale)
+    offset[:, 2] -= top
+    normal = np.insert(-tilt, 2, 1, axis=1)[:, None]
+    over = (normal @ spokes + np.abs(normal @ halves))[:, 0]
+    level = most(over + thickness * length((normal @ matrix).swapaxes(1, 2))) - top
     return Eyes(
         matrix.astype(np.float32),
         offset.astype(np.float32),
@@ -148,6 +173,7 @@ def _enclose(matrix: Floats, posts: Floats, tops: Floats, is_upright: Bools) -> 
         radius,
         np.maximum(radius, most(length((matrix @ tops + offset)[:, :2]))),
         most((np.abs(spokes[:, :2]) + np.abs(halves[:, :2])).max(axis=1) + thickness * plan_scale),
+        np.hstack([level, tilt], dtype=np.float32),
         centre.astype(np.float32),
         extent,
         is_upright,

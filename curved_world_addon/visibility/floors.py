@@ -11,6 +11,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..terrain.meshes import Layout
+from .solids.footing import at_corners
 from .solids.reliefs import ZoneRelief
 
 _NO_EYE = 65_535
@@ -44,9 +45,8 @@ def find_floors(relief: ZoneRelief, layout: Layout, is_mesh: bool, step: float) 
     for number, (row, column) in enumerate(np.ndindex(layout.chunk_counts[::-1])):
         cells, samples = layout.chunk_slices((column, row))
         if is_mesh:
-            corners = relief.solid.heights[samples]
-            across = np.maximum(corners[:, :-1], corners[:, 1:])
-            floors[number] = Floor.above(np.maximum(across[:-1], across[1:]), step)
+            tops = at_corners(np.maximum, relief.solid.heights[samples])
+            floors[number] = Floor.above(tops, step)
         if relief.enclosed is not None and (enclosed := relief.enclosed[cells]).any():
             bare = Floor(0, step, np.zeros(enclosed.shape, np.uint16))
             floors.setdefault(number, bare).steps[enclosed] = _NO_EYE

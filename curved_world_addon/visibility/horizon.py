@@ -16,64 +16,47 @@ a particular warp: each condition is checked as it stands.
    to p, and no higher. So it passes under the ring if p's slope is less than every slope that the
    ring has at p's azimuth, once the ring's posts are widened by that much. The horizon is the
    greatest such slope of any ring, for t = 0. A point that it fails to hide is tried again against
-   the one ring that is highest at its azimuth, with the least t at which the line can meet it.
+   single rings that are high at its azimuth, over only the t at which the line can meet each, and
+   with the eyes under a sloping roof (see `shafts`).
 4. Past the map's edge, a ring hides nothing. So a line that pierces only the ground imagined there
-   has gone in under the real ground, which is solid from below.
+   has gone in under the real ground, which is solid from below. But no line crosses a corridor's
+   sides (see `walls`), so past those the imagined ground may occlude.
 5. The first place that is pierced may be a hole, which is then in sight. So every hole that 1 to 4
    cannot hide stops the horizon from rising at its azimuths, widened by w, from the first ring
    that surrounds it. Under a warp that falls away, the far rim can be seen through the hollow
    under the near one, so there the imagined ground counts as a hole too.
 
 A quad or a box is hidden when its hull is under the horizon of the rings whose boxes it is outside.
+A quad is also hidden when its four quarters are, under the same rings.
 Every rounding, of azimuths into bins and of curves into polynomials, is outwards.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
-from .eyes import Eyes
+from .eyes import Eyes, MixedEyes
 from .sectors import BINS, WIDEST, Sectors, lowest_cover, lowest_in, run_minima
-from .stages import SIDES, TINY, Posts, Stage, open_quads, outside_posts, project
+from .shafts import Shafts, Targets, steepest
+from .stages import (
+    SIDES,
+    Posts,
+    Stage,
+    map_quads,
+    open_quads,
+    project,
+    project_quarters,
+    project_rings,
+    rings_on_map,
+)
 
+#: A quad is split if its corners are under a horizon this far from every eye's to the origin's.
+_HOPE = 0.5
+_DEEPEST = 0.2  # in slope, that the one is taken to be under the other
 _MARKS = 4  # to a quad, in the table from a distance to the rings that lie nearer
-_BOTTOMLESS = np.float32(1e15)
-
-
-def _steepest(top: Floats, distance: Floats, radius: Floats) -> Floats:
-    """The greatest slope of any point of a cylinder."""
-    return top / np.maximum(distance - np.copysign(radius, top), TINY)
-
-
-@dataclass(frozen=True, eq=False)
-class _Targets:
-    """Hulls of four posts as each view cell sees them. Arrays are (cells, hulls)."""
-
-    sectors: Sectors
-    slope: Floats
-    #: The least plan distance, and half the side of a square round the origin that holds the hull.
-    nearest: Floats
-    farthest: Floats
-
-    @classmethod
-    def of(cls, posts: Posts, top: Floats, along: int, across: int) -> _Targets:
-        """Joins each post to the one `along` later, and each such pair to that `across` later."""
-
-        def most(values: Floats) -> Floats:
-            pairs = np.maximum(values[:, :-along], values[:, along:])
-            return np.maximum(pairs[:, :-across], pairs[:, across:])
-
-        sectors = Sectors.of(posts.azimuth, posts.distance, posts.radius)
-        sectors = sectors.joined(along).joined(across)
-        return cls(
-            sectors,
-            sectors.over_hull(most(_steepest(top, posts.distance, posts.radius))),
-            sectors.nearest(-most(posts.radius - posts.distance)),
-            most(np.maximum(np.abs(posts.x), np.abs(posts.y)) + posts.radius),
-        )
+#: The column and the row of each hull that `Targets.of` makes of 3 × 3 posts. The third is no quad.
+_QUARTERS = np.array([[0, 1, 2, 0, 1], [0, 0, 0, 1, 1]])
 
 
 class Horizon:
@@ -90,10 +73,14 @@ class Horizon:
         self._table = run_minima(nothing, layers)
         #: Layer k is that of the kth ring alone, as the origin sees it.
         self._singles = run_minima(nothing, layers)
-        #: (layers, cells, bins): which of the first k rings forms the horizon.
-        self._highest = np.zeros((layers, count, BINS), np.uint8)
-        #: (cells, layers): half the side of a square round the origin that the kth ring is outside.
-        self._insides = np.zeros((count, layers), np.float32)
+        #: (2, layers, cells, bins): which of the first k rings is highest, from any eye and from
+        #: the origin.
+        self._highest = np.zeros((2, layers, count, BINS), np.uint8)
+        #: (2, layers, cells, bins): their slopes.
+        self._peaks = np.full((2, layers, count, BINS), -np.inf, np.float32)
+        #: (2, layers, cells): half the sides of two squares round the origin, between which the
+        #: kth ring runs.
+        self._squares = np.zeros((2, layers, count), np.float32)
         #: (cells, 5, rings): how far the box round each disc reaches through `SIDES`, and down.
         self._boxes = np.empty((count, 5, 0), np.float32)
         self._floors: list[tuple[int, Floats]] = []
@@ -105,24 +92,32 @@ class Horizon:
 
         Rings more than `limits` (cells,) quads from there hide nothing.
         """
-        posts, top, on_rings, depth = project(stage, self._eyes, middles)
-        quads = _Targets.of(posts, top, 1, stage.width)
+        posts, top = project(stage, self._eyes, middles)
+        quads = Targets.of(posts, top, 1, stage.width)
         self._stop_at(stage, np.minimum(np.floor(limits) + 1, self._overhangs(stage, quads)))
         self._add_boxes(stage, posts)
-        depth += outside_posts(stage, middles) * _BOTTOMLESS
-        skylines = self._skylines(stage, on_rings, depth)
+        lines, wanted = map_quads(stage, middles)
+        skylines = self._skylines(stage, middles, lines)
         passed = self._rings_passed(stage, posts, top)
 
-        self._raise(*skylines)
-        hidden = self._test(quads, passed)
+        self._raise(skylines)
+        hidden, hopeful = self._test(quads, passed, self._cells, wanted)
         may_leak = stage.lattice.has_holes or stage.lattice.is_hollow
         if may_leak and (gaps := open_quads(stage, middles) & ~hidden).any():
             at = cell, quad = np.nonzero(gaps)
-            wider = quads.sectors[at].widened(self._eyes.radius[cell, 0], quads.nearest[at])
+            wider = quads.sectors[at].widened_in_parts(
+                self._eyes.radius[cell, 0], quads.nearest[at]
+            )
             ring = stage.radii.searchsorted(stage.quad_radii).astype("f4")[quad] + self._rings
-            self._stops = np.minimum(self._stops, lowest_cover(self._count, cell, wider, ring))
-            self._raise(*skylines)
-            hidden = self._test(quads, passed)
+            stops = lowest_cover(self._count, cell, wider, np.tile(ring, (4, 1)))
+            self._stops = np.minimum(self._stops, stops)
+            self._raise(skylines)
+            hidden, hopeful = self._test(quads, passed, self._cells, wanted)
+
+        cell, quad = np.nonzero(hopeful)
+        row, column = np.divmod(quad, stage.width)
+        corners = np.stack([lines[0, cell, column], lines[1, cell, row]])
+        hidden[cell, quad] = self._split(stage, 0, cell, corners, passed[cell, quad])
 
         self._rings += stage.ring_count
         self._floors.append((self._rings, -self._boxes[:, 4, -1:]))
@@ -141,43 +136,60 @@ class Horizon:
             least = reaches.reshape(self._count, 4, count).min(axis=1)
             for boxes, hulls, most in zip(self._boxes[:, side], least, passed, strict=True):
                 np.maximum(most, boxes.searchsorted(hulls), out=most)
-        return self._test(_Targets.of(posts, top, 2 * count, count), passed)
+        return self._test(Targets.of(posts, top, 2 * count, count), passed, self._cells, True)[0]
 
-    def _test(self, targets: _Targets, passed: Ints) -> Bools:
-        """Which are hidden, given how many of the first rings have boxes that each is outside."""
-        hidden = targets.slope < lowest_in(self._table, passed, self._cells, targets.sectors)
-        middle = targets.sectors.middle_bins()
-        rings = self._highest.take((passed * self._count + self._cells) * BINS + middle)
-        # Most fail even from the origin, in one bin.
-        layer, _, row, _ = (stride // self._singles.itemsize for stride in self._singles.strides)
-        slots = rings.astype(np.int32) * layer + self._cells * row + middle
-        doubtful = np.flatnonzero((targets.slope < self._singles.take(slots)) & ~hidden)
-        cells = doubtful // hidden.shape[1]
-        hidden.put(doubtful, self._is_under(targets, doubtful, cells, rings.take(doubtful)))
-        return hidden
-
-    def _is_under(self, targets: _Targets, chosen: Ints, cells: Ints, rings: Ints) -> Bools:
-        """Whether every sight line to each of the `chosen` passes under one ring."""
-        slope, nearest, farthest, start, width = (
-            array.take(chosen)
-            for array in (
-                targets.slope,
-                targets.nearest,
-                targets.farthest,
-                targets.sectors.start,
-                targets.sectors.width,
-            )
+    def _split(self, stage: Stage, depth: int, cells: Ints, quads: Ints, passed: Ints) -> Bools:
+        """Whether all four quarters are hidden, of `quads` (2, n) that are `depth` splits deep."""
+        count = len(cells)
+        if depth == len(stage.finer) or not count:
+            return np.zeros(count, bool)
+        lattice, cells = stage.finer[depth], cells.astype(np.int32)
+        projected = project_quarters(stage, lattice, MixedEyes.of(self._eyes, cells), 2 * quads)
+        quarters = 2 * quads[:, None] + _QUARTERS[:, :, None]
+        wanted = (quarters < lattice.counts[:, None, None]).all(axis=0)
+        wanted[2] = False
+        targets = Targets.of(*projected, count, 3 * count)
+        found = self._test(targets, np.tile(passed, 5), np.tile(cells, 5), wanted.ravel())
+        hidden, hopeful = (marks.reshape(5, count) for marks in found)
+        hidden |= ~wanted
+        at = quarter, quad = np.nonzero(hopeful & (hidden | hopeful).all(axis=0))
+        hidden[at] = self._split(
+            stage, depth + 1, cells[quad], quarters[:, quarter, quad], passed[quad]
         )
-        radius, half_side = self._eyes.radius.take(cells), self._eyes.half_side.take(cells)
-        inside = self._insides[cells, rings]
-        # A line must have left the ring's square to meet the ring, and that bounds 1 − t.
-        left = np.clip((farthest - inside) / np.maximum(farthest - half_side, TINY), 0, 1)
-        distance = np.maximum(inside, nearest - left * (nearest + radius))
-        sectors = Sectors(start, width).widened(left * radius, distance)
-        slope += np.abs(slope) * left * radius / distance
-        return slope < lowest_in(self._singles, rings.astype(np.int32), cells, sectors)
+        return np.asarray(hidden.all(axis=0))
 
-    def _overhangs(self, stage: Stage, quads: _Targets) -> Floats:
+    def _test(
+        self, targets: Targets, passed: Ints, cells: Ints, wanted: Bools | bool
+    ) -> tuple[Bools, Bools]:
+        """Which are hidden, given how many of the first rings have boxes that each is outside.
+        Then which others of the `wanted` are worth splitting."""
+        hidden = targets.slope < lowest_in(self._table, passed, cells, targets.sectors)
+        slots = (passed * self._count + cells) * BINS + targets.sectors.middle_bins()
+        wide, peak = (peaks.take(slots) for peaks in self._peaks)
+        # Most fail even from the origin, in one bin.
+        chosen = np.flatnonzero((targets.slope < peak) & ~hidden & wanted)
+        hidden.put(chosen, self._is_under(targets, chosen, slots.take(chosen)))
+        line = _HOPE * peak + (1 - _HOPE) * np.maximum(wide, peak - _DEEPEST)
+        return hidden, (targets.hope < line) & ~hidden & wanted
+
+    def _is_under(self, targets: Targets, chosen: Ints, slots: Ints) -> Bools:
+        """Whether every sight line to each of the `chosen` passes under one of the two rings that
+        `_highest` has in its slot."""
+        cells, middles = np.divmod(slots % (self._count * BINS), BINS)
+        shafts = Shafts.of(targets, chosen, self._eyes, cells)
+        layer, _, row, _ = (stride // self._singles.itemsize for stride in self._singles.strides)
+        found, tried = np.zeros(len(cells), bool), np.zeros(len(cells), np.int32)
+        for highest in self._highest:
+            rings = highest.take(slots).astype(np.int32)
+            is_lower = shafts.slope < self._singles.take(rings * layer + cells * row + middles)
+            left, tried = np.flatnonzero(is_lower & ~found & (rings != tried)), rings
+            rings, own = rings.take(left), cells.take(left)
+            squares = self._squares.reshape(2, -1).take(rings * self._count + own, axis=1)
+            sectors, slope = shafts.take(left).crossing(*squares)
+            found[left] = slope < lowest_in(self._singles, rings, own, sectors)
+        return found
+
+    def _overhangs(self, stage: Stage, quads: Targets) -> Floats:
         """Quads to the first disc that may come over each cell's eyes, as it does inside a loop."""
         radii = stage.quad_radii
         is_over = (quads.nearest <= self._eyes.clearance) & (radii > max(stage.inner, stage.near))
@@ -197,10 +209,16 @@ class Horizon:
         boxes = np.stack([np.maximum.reduceat(r, starts, axis=1) for r in reaches], axis=1)
         self._boxes = np.maximum.accumulate(np.concatenate([self._boxes, boxes], axis=2), axis=2)
 
-    def _skylines(self, stage: Stage, posts: Posts, depth: Floats) -> tuple[Floats, Floats]:
-        """The slopes (rings, cells, bins) under which a line passes under each ring: from any eye,
-        and from the origin."""
-        rings, azimuth, distance = stage.rings, posts.azimuth, posts.distance
+    def _skylines(self, stage: Stage, middles: Ints, lines: Ints) -> Floats:
+        """The slopes (rings, 2, cells, bins) under which a line passes under each ring: from any
+        eye, and from the origin."""
+        found = np.full((stage.ring_count, 2, self._count, BINS), -np.inf, np.float32)
+        count = int(min(rings_on_map(stage, middles), self._stops.max() - self._rings))
+        if count <= 0:
+            return found
+        rings = stage.rings.first(count)
+        posts, depth = project_rings(stage, rings, self._eyes, lines)
+        azimuth, distance = posts.azimuth, posts.distance
         # The step from the end of one ring to the start of the next is no edge.
         joints = rings.starts[1:] - 1
         turns = np.rint(azimuth[:, 1:] - azimuth[:, :-1])
@@ -210,13 +228,13 @@ class Horizon:
 
         def skyline(radius: Floats, is_sound: Bools) -> Floats:
             sectors = Sectors.of(azimuth, distance, radius).joined(1)
-            fall = _steepest(depth, distance, radius)
+            fall = steepest(depth, distance, radius)
             fall = sectors.over_hull(np.maximum(fall[:, :-1], fall[:, 1:]))
             fall[:, joints], sectors.width[:, joints] = -np.inf, 0
             is_wide = sectors.width >= WIDEST
             np.copyto(sectors.width, 0, where=is_wide)
             is_sound = is_sound & ~np.logical_or.reduceat(is_wide, rings.starts, axis=1)
-            slopes = lowest_cover(stage.ring_count * self._count, rows, sectors, -fall)
+            slopes = lowest_cover(count * self._count, rows, sectors, -fall)
             slopes = slopes.reshape(-1, self._count, BINS)
             slopes[~is_sound.T] = -np.inf
             return slopes
@@ -224,11 +242,11 @@ class Horizon:
         east, north = SIDES[rings.side].T.copy()
         outwards = posts.x * east + posts.y * north - posts.radius
         insides = np.minimum.reduceat(outwards, rings.starts, axis=1)
-        self._insides[:, self._rings + 1 :][:, : stage.ring_count] = insides
-        return (
-            skyline(posts.radius + self._eyes.radius, winds_once),
-            skyline(posts.radius, winds_once & (insides > self._eyes.half_side)),
-        )
+        outsides = self._boxes[:, :4, self._rings :][..., :count].max(axis=1)
+        self._squares[:, self._rings + 1 :][:, :count] = insides.T, outsides.T
+        found[:count, 0] = skyline(posts.radius + self._eyes.radius, winds_once)
+        found[:count, 1] = skyline(posts.radius, winds_once & (insides > self._eyes.half_side))
+        return found
 
     def _rings_passed(self, stage: Stage, posts: Posts, top: Floats) -> Ints:
         """For each quad, how many of the first rings have boxes that it is surely outside."""
@@ -257,17 +275,15 @@ class Horizon:
             np.maximum(passed, (top < floor) * np.int32(rings), out=passed)
         return passed
 
-    def _raise(self, skylines: Floats, singles: Floats) -> None:
+    def _raise(self, skylines: Floats) -> None:
         """Sets the tables' layers for the present stage."""
         if self._stops.min() < np.inf:
-            numbers = np.arange(len(skylines), dtype=np.float32)[:, None, None] + self._rings
-            for slopes in (skylines, singles):
-                np.copyto(slopes, -np.inf, where=numbers >= self._stops)
-        horizon = np.empty_like(skylines)
-        previous = self._table[self._rings, 0, :, :BINS]
-        for layer, (line, out) in enumerate(zip(skylines, horizon, strict=True), self._rings + 1):
-            raises = (line > previous) * np.uint8(layer)
-            np.maximum(self._highest[layer - 1], raises, out=self._highest[layer])
-            previous = np.maximum(previous, line, out=out)
-        run_minima(horizon, out=self._table[self._rings + 1 :])
-        run_minima(singles, out=self._singles[self._rings + 1 :])
+            numbers = np.arange(len(skylines), dtype=np.float32).reshape(-1, 1, 1, 1)
+            np.copyto(skylines, -np.inf, where=numbers + self._rings >= self._stops)
+        first = self._rings + 1
+        for layer, lines in enumerate(skylines, first):
+            raises = (lines > self._peaks[:, layer - 1]) * np.uint8(layer)
+            np.maximum(self._highest[:, layer - 1], raises, out=self._highest[:, layer])
+            np.maximum(self._peaks[:, layer - 1], lines, out=self._peaks[:, layer])
+        run_minima(self._peaks[0, first : first + len(skylines)], out=self._table[first:])
+        run_minima(skylines[:, 1], out=self._singles[first:])

@@ -215,6 +215,7 @@ class Lattice:
 
     step: int
     margin: int
+    wraps: tuple[bool, bool]
     #: (8, rows, columns): the posts, then how far up each one what is looked for reaches. Places
     #: on a post run from −1 at its foot to 1 at its head.
     posts: Floats
@@ -225,11 +226,17 @@ class Lattice:
     exact: Bools
     #: Whether a sight line may pass through the quad north-east of each post.
     open: Bools
-    #: For the columns and for the rows of posts: whether they are on or past an edge of the map.
+    #: For the columns and for the rows of posts: whether they are on or past an edge of the map
+    #: that a sight line may cross.
     outside: tuple[Bools, Bools]
     #: Whether a sight line can go in under one edge of the map and out at another, as through a
     #: hollow planet. It cannot where the ground only rises towards it.
     is_hollow: bool
+
+    @cached_property
+    def counts(self) -> Ints:
+        """The columns and the rows of quads on the map."""
+        return np.array(self.open.shape[::-1]) - 2 * self.margin - 1
 
     @cached_property
     def has_holes(self) -> bool:
@@ -262,7 +269,10 @@ def _places(slab: Slab, heights: Floats) -> Floats:
     return np.clip(2 * (heights - slab.low) / np.maximum(slab.high - slab.low, 1e-9) - 1, -1, 1)
 
 
-def build_lattice(relief: Relief, stack: WarpStack, step: int, margin: int) -> Lattice:
+def build_lattice(
+    relief: Relief, stack: WarpStack, step: int, margin: int, walls: Bools
+) -> Lattice:
+    """`walls` says, for each axis, that no sight line leaves the map along it."""
     terrain = relief.solid
     slab, sought = bound_relief(relief, step)
     posts = warp_slab(terrain.grid, stack, slab)
@@ -284,7 +294,7 @@ def build_lattice(relief: Relief, stack: WarpStack, step: int, margin: int) -> L
         source = index % count if wraps else np.clip(index, 0, count)
         sources.append(source)
         positions.append(lines[source] + (0 if wraps else (index - source) * step))
-        beyond.append(((index <= 0) | (index >= count)) & (not wraps))
+        beyond.append(((index <= 0) | (index >= count)) & (not (wraps or walls[axis])))
         if wraps:
             # The first line of posts stands in for the last, so it must hold that one too.
             seam = np.moveaxis(posts, 2 - axis, 1)
@@ -303,4 +313,5 @@ def build_lattice(relief: Relief, stack: WarpStack, step: int, margin: int) -> L
     is_hollow = any(kernel.roll or max(kernel.radii) > 0 for kernel in stack.kernels)
     outside = beyond[0], beyond[1]
     crests, exact = marks[1:3].copy(), marks[3] > 0
-    return Lattice(step, margin, posts, crests, exact, holes[spread], outside, is_hollow)
+    leaks = holes[spread], outside, is_hollow
+    return Lattice(step, margin, terrain.wraps, posts, crests, exact, *leaks)

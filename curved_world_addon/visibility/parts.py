@@ -23,12 +23,11 @@ from ..terrain.freeform.meshes import FreeformChunk
 from ..terrain.meshes import ChunkMeshes, Layout
 from ..warp.stack import WarpStack
 from .records import pack_parts
-from .relief import Boxes
+from .relief import ROUNDING, Boxes
 from .windows import PartWindows, Window
 
 #: Each kind of part gets this many pairs of a view cell and a box, but boxes within these limits.
 _PAIRS, _BOX_LIMITS = 1 << 22, (512, 4096)
-_ROUNDING = 0.01  # metres by which a stored or drawn vertex may leave its box
 _BATCH_BITS = 1 << 23
 
 Chunks = Sequence[ChunkMeshes | FreeformChunk]
@@ -112,7 +111,8 @@ def _prop_pieces(props: Props, stack: WarpStack, layout: Layout, threads: int) -
         is_warped[stiff], margins[stiff] = ~is_small, radii * is_small
         bounds[stiff] = np.where(is_small[:, None, None], logic[:, None], np.stack([low, high], 1))
     drawn = np.array([bool(prop.lods) for prop in props.props], bool)[props.instances.props]
-    boxes = Boxes(bounds[drawn], is_warped[drawn], margins[drawn])
+    # Unlike the ground, a prop may be rounded past the map's edge.
+    boxes = Boxes(bounds[drawn], is_warped[drawn], margins[drawn] + 2 * ROUNDING)
     return Pieces(boxes, chunk_numbers(layout, middles)[drawn], middles[:2].T[drawn])
 
 
@@ -146,7 +146,7 @@ class _Gathered:
         signs = np.repeat([-1, 1], 3)
         ends = [greatest(end) for end in (pieces.boxes.bounds.reshape(-1, 6) * signs).T]
         bounds = (np.transpose(ends) * signs).reshape(-1, 2, 3)
-        boxes = Boxes(bounds, keys % 2 == 1, greatest(pieces.boxes.margins) + _ROUNDING)
+        boxes = Boxes(bounds, keys % 2 == 1, greatest(pieces.boxes.margins) + ROUNDING)
         return cls(window, boxes, *np.divmod(np.unique(pieces.owners * most + members), most))
 
     def hidden(self, boxes: Bools, empty: bool) -> Bools:

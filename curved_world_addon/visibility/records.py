@@ -11,8 +11,8 @@ from .windows import PartWindows, ViewCells, Window, split_bits
 def pack_records(view: ViewCells, cells: Ints, swept: list[Bools]) -> Ints:
     """The records (cells, bytes) of view `cells` (n, 2).
 
-    `swept` has the hidden quads (cells, rows, columns) round the middle of each of the finest
-    windows. A node is hidden when all of its quads are, or all of its children.
+    `swept` has the hidden nodes (cells, rows, columns) round the middle of each of the finest
+    windows. A node is also hidden when all of its children are.
     """
     parts: list[Bools] = []
     child = None
@@ -20,9 +20,8 @@ def pack_records(view: ViewCells, cells: Ints, swept: list[Bools]) -> Ints:
         nodes = window.nodes(cells)
         hidden = np.zeros((len(cells), *window.shape[::-1]), bool)
         if number < len(swept):
-            whole = _all_of_each(swept[number], swept[number].shape[1] // (2 * window.radius))
             corners = window.middles(cells) - window.radius
-            hidden |= _all_at(whole, window, corners, [[at] for at in nodes])
+            hidden |= _all_at(swept[number], window, corners, [[at] for at in nodes])
         if child:
             halves = [
                 [np.minimum(2 * at + half, count - 1) for half in range(2)]
@@ -61,12 +60,6 @@ def pack_parts(
 def _packed(windows: list[Bools]) -> Ints:
     bits = np.concatenate([window.reshape(len(window), -1) for window in windows], axis=1)
     return np.packbits(bits, axis=1, bitorder="little")
-
-
-def _all_of_each(marks: Bools, side: int) -> Bools:
-    """Whether all is marked in each `side` × `side` block of (n, rows, columns)."""
-    rows = reduce(np.logical_and, [marks[:, offset::side] for offset in range(side)])
-    return reduce(np.logical_and, [rows[:, :, offset::side] for offset in range(side)])
 
 
 def _all_at(marks: Bools, window: Window, corners: Ints, nodes: list[list[Ints]]) -> Bools:

@@ -7,6 +7,10 @@ from dataclasses import dataclass
 from ..arrays import Bools, Floats
 from ..terrain.heightfield import Heightfield
 
+#: Metres by which a stored or drawn vertex may leave its box. A box that passes the map's edge by
+#: no more than this, margin included, is taken to hold nothing beyond it.
+ROUNDING = 0.01
+
 
 @dataclass(frozen=True, eq=False)
 class Relief:

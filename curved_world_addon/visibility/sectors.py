@@ -61,6 +61,13 @@ class Sectors:
         half = _half_width(radius, np.maximum(nearest, 1e-6))
         return Sectors(self.start - half, self.width + half + half)
 
+    def widened_in_parts(self, radius: Floats, nearest: Floats) -> Sectors:
+        """Like `widened`, but as (4, n) parts, so that only a shape over the axis takes all."""
+        half = np.arcsin(radius / np.maximum(nearest, radius)) / (2 * np.pi) + _AZIMUTH_ERROR
+        width = np.where(nearest > radius, (self.width + 2 * half) / 4, WIDEST + _AZIMUTH_ERROR)
+        start = self.start - half + width * np.arange(4, dtype=np.float32)[:, None]
+        return Sectors(start, np.broadcast_to(width, start.shape))
+
     def nearest(self, distance: Floats) -> Floats:
         """The least distance of a hull, from the least of the shapes that span it."""
         cosine = 1 - self.width * self.width * (np.pi**2 / 2)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,6 +12,7 @@ from ..arrays import Bools, Floats, Ints
 from ..parallel import Progress, part_of
 from ..settings import Settings
 from ..terrain.heightfield import Heightfield
+from ..terrain.quadtree import LEAF_CELLS
 from ..warp.stack import WarpStack
 from .baking import BakedPvs, bake_pvs
 from .floors import Floor, find_floors
@@ -20,6 +22,7 @@ from .solids.reliefs import ZoneRelief
 from .windows import PartWindows, ViewCells, plan_view_cells
 
 _FLOOR_STEPS = 8  # to the eye height
+_MOST_CELLS_AMONG_PROPS = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +58,6 @@ class VisibleSets:
     #: By the number of their chunk.
     floors: Mapping[int, Floor]
 
-    @classmethod
-    def of_nodes(cls, baked: BakedPvs) -> VisibleSets:
-        """Those of plain ground, drawn as one chunk."""
-        windows = PartWindows(baked.view, baked.view.windows[0].node_cells, False, None)
-        parts = np.zeros((*baked.baked.shape, windows.record_bytes), np.uint8)
-        return cls(windows, baked.stack, True, [Storey.of(baked, parts, None)], {})
-
 
 def _walkable_cells(view: ViewCells, ground: Heightfield, triangles: Floats) -> Bools:
     """(rows, columns): the view cells that logic `triangles` (n, 3, 3) touch."""
@@ -72,6 +68,16 @@ def _walkable_cells(view: ViewCells, ground: Heightfield, triangles: Floats) -> 
     return touched
 
 
+def _among_props(relief: ZoneRelief, parts: Parts, settings: Settings) -> Settings:
+    """With smaller automatic view cells where props occlude, since only a wider prop hides much."""
+    if settings.view_cell or parts.is_mesh or relief.exact is None:
+        return settings
+    view = plan_view_cells(relief.solid, parts.stack, settings, parts.layout.height_step)
+    smaller = (replace(view, size=view.size // n) for n in (4, 2) if view.size >= n * LEAF_CELLS)
+    size = next((v for v in smaller if math.prod(v.counts) <= _MOST_CELLS_AMONG_PROPS), view).size
+    return replace(settings, view_cell=size * math.sqrt(math.prod(relief.solid.grid.spacing)))
+
+
 def bake_sets(
     relief: ZoneRelief,
     parts: Parts,
@@ -80,7 +86,7 @@ def bake_sets(
     progress: Progress,
 ) -> VisibleSets:
     """Only view cells that the logic triangles `walkable` touch are baked, unless it is None."""
-    stack, layout = parts.stack, parts.layout
+    stack, layout, settings = parts.stack, parts.layout, _among_props(relief, parts, settings)
     view = plan_view_cells(relief.solid, stack, settings, layout.height_step)
     near_window = parts.far.tree.window if parts.far else None
     windows = PartWindows(view, layout.chunk_cells, parts.props is not None, near_window)

@@ -10,24 +10,30 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Bools, Floats, Ints
-from .eyes import Eyes
+from .eyes import Eyes, MixedEyes
 from .hulls import Lattice
 from .sectors import azimuths
 
 #: Outwards through each side of a square, anticlockwise from the south.
 SIDES = np.array([[0, -1], [1, 0], [0, 1], [-1, 0]], np.float32)
 TINY = np.float32(1e-6)
+_BOTTOMLESS = np.float32(1e15)
 
 
 @dataclass(frozen=True, eq=False)
 class Rings:
     """The posts along each side of each ring in turn, so that every corner comes twice."""
 
-    posts: Ints
+    #: (2, n): half quads from the square's south-west corner.
+    places: Ints
     ring: Ints
     side: Ints
     #: Where each ring begins in the arrays above.
     starts: Ints
+
+    def first(self, count: int) -> Rings:
+        stop = self.ring.searchsorted(count)
+        return Rings(self.places[:, :stop], self.ring[:stop], self.side[:stop], self.starts[:count])
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +41,13 @@ class Stage:
     """Its posts are numbered row by row, and a quad has the number of its south-west post."""
 
     lattice: Lattice
+    #: Each has half the step of the last. Rings run along the first, and quads that are nearly
+    #: hidden are split on them all.
+    finer: list[Lattice]
     #: Quads from the middle within which finer stages cover all.
     inner: int
     #: Quads from the middle to the last ring.
     outer: int
-    #: Quads from one ring to the next.
-    stride: int
     #: Quads from the middle within which `Eyes.is_upright` vouches for the ground.
     near: int
     #: Drawn ground at a distance d is within max(tolerance, d × growth) of the source.
@@ -54,7 +61,7 @@ class Stage:
     @cached_property
     def radii(self) -> Ints:
         """Quads from the middle to each ring."""
-        return np.arange(self.outer, max(self.inner, 1) - 1, -self.stride)[::-1]
+        return np.arange(max(self.inner, 1), self.outer + 1)
 
     @property
     def ring_count(self) -> int:
@@ -72,14 +79,18 @@ class Stage:
     @cached_property
     def rings(self) -> Rings:
         lines = []
-        for ring, radius in enumerate(self.radii):
+        for ring, radius in enumerate(2 * self.radii):
             for side, (x, y) in enumerate(SIDES.astype(int)):
                 along = np.arange(-radius, radius + 1)
                 column, row = x * radius - y * along, y * radius + x * along
-                posts = (row + self.outer) * self.width + column + self.outer
-                lines.append(np.broadcast_arrays(posts, ring, side))
-        posts, ring, sides = np.concatenate(lines, axis=1)
-        return Rings(posts, ring, sides, np.searchsorted(ring, np.arange(self.ring_count)))
+                lines.append(np.broadcast_arrays(column, row, ring, side))
+        *places, ring, sides = np.concatenate(lines, axis=1)
+        return Rings(
+            np.add(places, 2 * self.outer),
+            ring,
+            sides,
+            np.searchsorted(ring, np.arange(self.ring_count)),
+        )
 
     @cached_property
     def places(self) -> Ints:
@@ -120,15 +131,12 @@ class Posts:
     @classmethod
     def of(cls, warped: Floats, thickness: Floats, eyes: Eyes) -> Posts:
         """From the axes (cells or 1, 6, posts) of warped posts, and their radii."""
-        middle, half = eyes.matrix @ warped[:, :3], eyes.matrix @ warped[:, 3:6]
+        middle, half = eyes.turn(warped[:, :3]), eyes.turn(warped[:, 3:6])
         x, y, z = (middle[:, axis] + eyes.offset[:, axis] for axis in range(3))
         distance = np.sqrt(x * x + y * y) + TINY
         radius = _length(half[:, :2]) + thickness * eyes.plan_scale
         azimuth = azimuths(x, y, distance)
         return cls(x, y, distance, azimuth, radius, z, half[:, 2], thickness * eyes.z_scale)
-
-    def take(self, posts: Ints) -> Posts:
-        return Posts(*(getattr(self, field.name).take(posts, axis=1) for field in fields(self)))
 
     def top(self, places: Floats | float = 1) -> Floats:
         """The greatest z from each post's foot up to a place on it."""
@@ -139,32 +147,65 @@ class Posts:
         return self.thickness - self.z - np.minimum(places * self.rise, self.rise)
 
 
-def project(stage: Stage, eyes: Eyes, middles: Ints) -> tuple[Posts, Floats, Posts, Floats]:
-    """The stage's posts round the lattice's posts `middles` (cells, 2), thickened for the LODs.
+def _lod_error(stage: Stage, warped: Floats, eyes: Eyes) -> Floats:
+    """How far from the source the ground at each post may be drawn."""
+    if not stage.growth:
+        return np.full((1, 1), stage.tolerance, np.float32)
+    # A chunk's bounds are no farther from the eye than any of its ground.
+    error = _length(warped[:, :3] - eyes.centre) + _length(warped[:, 3:6])
+    error += warped[:, 6]
+    error += eyes.extent
+    error *= stage.growth
+    return np.maximum(error, stage.tolerance, out=error)
 
-    Then the top of what is looked for at each, the rings' posts, and the sheet's depth at those.
-    """
-    lattice, rings = stage.lattice, stage.rings
-    warped = _squares(stage, lattice.posts, middles)
-    error = np.full((1, 1), stage.tolerance, np.float32)
-    if stage.growth:
-        # A chunk's bounds are no farther from the eye than any of its ground.
-        error = _length(warped[:, :3] - eyes.centre) + _length(warped[:, 3:6])
-        error += warped[:, 6]
-        error += eyes.extent
-        error *= stage.growth
-        np.maximum(error, stage.tolerance, out=error)
+
+def project_quarters(
+    stage: Stage, lattice: Lattice, eyes: MixedEyes, corners: Ints
+) -> tuple[Posts, Floats]:
+    """The 3 × 3 posts from each of a finer lattice's `corners` (2, n), and the top of what is
+    looked for at each. Arrays are (1, 9 × n), with n last."""
+    layers, _, columns = lattice.posts.shape
+    block = (np.arange(3)[:, None] * columns + np.arange(3)).reshape(9, 1)
+    at = block + (corners[1] + lattice.margin) * columns + (corners[0] + lattice.margin)
+    warped = lattice.posts.reshape(layers, -1).take(at, axis=1).swapaxes(0, 1)
+    posts = Posts.of(warped, warped[:, 6] + _lod_error(stage, warped, eyes), eyes)
+    flat = Posts(*(getattr(posts, field.name).reshape(1, -1) for field in fields(posts)))
+    return flat, posts.top(warped[:, 7]).reshape(1, -1)
+
+
+def project(stage: Stage, eyes: Eyes, middles: Ints) -> tuple[Posts, Floats]:
+    """The stage's posts round the lattice's posts `middles` (cells, 2), thickened for the LODs,
+    and the top of what is looked for at each."""
+    warped = _squares(stage, stage.lattice.posts, middles)
+    posts = Posts.of(warped, warped[:, 6] + _lod_error(stage, warped, eyes), eyes)
+    return posts, posts.top(warped[:, 7])
+
+
+def project_rings(stage: Stage, rings: Rings, eyes: Eyes, lines: Ints) -> tuple[Posts, Floats]:
+    """The rings' posts among the `lines` of `map_quads`, and the sheet's depth at each."""
+    lattice = stage.finer[0]
+    # The map's last quad may be so short that it has only one half.
+    counts, ends = stage.lattice.counts[:, None, None], lattice.counts[:, None, None]
+    halves = (2 * lines[..., None] + np.arange(2)).reshape(2, lines.shape[1], -1)
+    halves -= (halves >= 2 * counts) * (2 * counts - ends)
+    halves += lattice.margin
+    column, row = (line.take(at, axis=1) for line, at in zip(halves, rings.places, strict=True))
+    at = row * lattice.exact.shape[1] + column
+
+    warped = lattice.posts[:7].reshape(7, -1).take(at, axis=1).swapaxes(0, 1)
+    error = _lod_error(stage, warped, eyes)
     posts = Posts.of(warped, warped[:, 6] + error, eyes)
-
-    on_rings = posts.take(rings.posts)
-    columns = lattice.exact.shape[1]
-    at = ((middles + lattice.margin) @ [1, columns])[:, None]
-    at = at + [1, columns] @ stage.places[:, rings.posts]
-    depth = on_rings.depth(lattice.crests.take(at + rings.side % 2 * lattice.exact.size))
+    depth = posts.depth(lattice.crests.take(at + rings.side % 2 * lattice.exact.size))
     if lattice.has_exact:
-        error = error.take(rings.posts, axis=1) if stage.growth else error
         depth -= lattice.exact.take(at) * error * eyes.z_scale
-    return posts, posts.top(warped[:, 7]), on_rings, depth
+    depth += (lattice.outside[0].take(column) | lattice.outside[1].take(row)) * _BOTTOMLESS
+    return posts, depth
+
+
+def rings_on_map(stage: Stage, middles: Ints) -> int:
+    """How many of the rings cross the map round any of the `middles`."""
+    reach = np.maximum(middles, stage.lattice.counts - middles).max()
+    return int(stage.radii.searchsorted(np.inf if any(stage.lattice.wraps) else reach))
 
 
 def open_quads(stage: Stage, middles: Ints) -> Bools:
@@ -179,11 +220,16 @@ def open_quads(stage: Stage, middles: Ints) -> Bools:
     return found & (radii > stage.inner)
 
 
-def outside_posts(stage: Stage, middles: Ints) -> Bools:
-    """(cells, ring posts): those on or past an edge of the map."""
-    columns, rows = _outside_lines(stage, middles)
-    column, row = stage.places[:, stage.rings.posts] + stage.outer
-    return columns.take(column, axis=1) | rows.take(row, axis=1)
+def map_quads(stage: Stage, middles: Ints) -> tuple[Ints, Bools]:
+    """The columns and the rows (2, cells, width) of the quads round each middle, brought round any
+    loop. Then which quads (cells, quads) are on the map, and in no finer stage."""
+    lattice, radii = stage.lattice, stage.quad_radii
+    lines = middles.T[:, :, None] + np.arange(-stage.outer, stage.outer + 1)
+    counts = lattice.counts[:, None, None]
+    lines = np.where(np.reshape(lattice.wraps, (2, 1, 1)), lines % counts, lines)
+    columns, rows = (lines >= 0) & (lines < counts)
+    on_map = (rows[:, :, None] & columns[:, None, :]).reshape(len(middles), -1)
+    return lines, on_map[:, : len(radii)] & (radii > stage.inner)
 
 
 def _outside_lines(stage: Stage, middles: Ints) -> list[Bools]:

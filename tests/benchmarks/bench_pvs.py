@@ -3,7 +3,8 @@
 python tests/benchmarks/bench_pvs.py HEIGHTMAP... [--stacks NAME...]
 
 Only blocks of view cells round those that Embree samples are baked. Time and size are scaled to the
-whole map, with the work that all view cells share counted once.
+whole map, with the work that all view cells share counted once. Both include the bits of chunks and
+far nodes, which the peer does not test.
 """
 
 import argparse
@@ -23,12 +24,26 @@ from support.stacks import STACK_NAMES, named_stacks  # noqa: E402
 from curved_world_addon.formats.heightmap import read_heightmap  # noqa: E402
 from curved_world_addon.formats.pvs import write_pvs  # noqa: E402
 from curved_world_addon.settings import Settings  # noqa: E402
+from curved_world_addon.terrain.far.meshing import mesh_far_field  # noqa: E402
+from curved_world_addon.visibility.parts import Parts  # noqa: E402
+from curved_world_addon.visibility.sets import bake_sets  # noqa: E402
+from curved_world_addon.visibility.solids.reliefs import ZoneRelief  # noqa: E402
 from curved_world_addon.visibility.windows import plan_view_cells  # noqa: E402
 
 PEER_RAYS = 64
-BLOCK = 4  # view cells along the side of a baked block
+BLOCK = 8  # view cells along the side of a baked block
 #: What the files that it knows do not say about themselves.
 READ_AS = {"canyon_terrarium.png": {"spacing": 30, "encoding": "terrarium"}}
+
+
+class WholeLevel(BakedLevel):
+    """With all the bits that a build bakes."""
+
+    def bake(self, relief, boxes, progress):
+        far = mesh_far_field(self.terrain, self.stack, self.layout, self.settings)
+        self.started = time.process_time()
+        parts = Parts(self.stack, self.layout, self.chunks, self.terrain.holes.any(), None, far)
+        return bake_sets(ZoneRelief(**vars(relief)), parts, None, self.settings, progress)
 
 
 def window_nodes(level, view_cell):
@@ -83,11 +98,12 @@ def compare(terrain, stack, cells, rounds):
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "bench.pvs"
-        level = BakedLevel(terrain, stack, path, only=only, progress=progress, threads=1)
+        level = WholeLevel(terrain, stack, path, only=only, progress=progress, threads=1)
         peer, (wrong, culled, hidden) = measure(level, view_cells, rounds, rng)
         size = path.stat().st_size
-    baked = level.baked.baked
-    empty = len(write_pvs(replace(level.baked, records=level.baked.records * 0)))
+    (storey,) = level.sets.storeys
+    baked, blank = storey.baked, replace(storey, records=storey.records * 0)
+    empty = len(write_pvs(replace(level.sets, storeys=[blank])))
     size = (size - empty) / baked.sum() + empty / baked.size
 
     # Batches are alike, but the first includes shared work and the last may be short.

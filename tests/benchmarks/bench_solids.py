@@ -59,8 +59,8 @@ def main():
     planet = api.WarpStack([api.Spherify(600, (256, 256, 0))])
     share("sculpt on a planet", zone_of(sculpt(96, 512, 1), (), planet), **wide)
     town = zone_of(flat[:257, :257], [strewn((20, 20, 20), 30, 256)])
-    for view_cell in (16, 4):
-        share(f"town, in view cells of {view_cell} m", town, view_cell=view_cell)
+    for view_cell in (16, None):
+        share(f"town, with a view_cell of {view_cell}", town, view_cell=view_cell)
     cave = zone_of(ridge_with_cave(128, WINDING))
     share("ridge", zone_of(ridge_with_cave(128)), lambda feet: feet[:, 1] < 20)
     share("ridge with a cave", cave, lambda feet: feet[:, 1] < 20)

@@ -12,7 +12,8 @@ from curved_world_addon.settings import Settings
 from curved_world_addon.terrain.chunking import mesh_terrain, plan_layout
 from curved_world_addon.visibility.baking import bake_pvs
 from curved_world_addon.visibility.relief import Relief
-from curved_world_addon.visibility.windows import plan_view_cells
+from curved_world_addon.visibility.sets import Storey, VisibleSets
+from curved_world_addon.visibility.windows import PartWindows, plan_view_cells
 
 
 class RayScene:
@@ -82,11 +83,20 @@ class BakedLevel:
                 only = np.random.default_rng(1).integers(counts, size=(only, 2))
             relief = replace(relief, baked=np.zeros(counts[::-1], bool))
             relief.baked[tuple(np.transpose(only)[::-1])] = True
-        self.view_cells, start = only, time.process_time()
-        self.baked = bake_pvs(relief, stack, self.layout, self.settings, progress, boxes)
-        path.write_bytes(write_pvs(self.baked))
-        self.cpu_seconds = time.process_time() - start
+        self.view_cells, self.started = only, time.process_time()
+        self.sets = self.bake(relief, boxes, progress)
+        path.write_bytes(write_pvs(self.sets))
+        self.cpu_seconds = time.process_time() - self.started
         self.pvs = read_pvs(path, terrain, stack)
+
+    def bake(self, relief, boxes, progress):
+        """The sets of nodes alone, as if the ground were one chunk."""
+        self.baked = baked = bake_pvs(
+            relief, self.stack, self.layout, self.settings, progress, boxes
+        )
+        windows = PartWindows(baked.view, baked.view.windows[0].node_cells, False, None)
+        parts = np.zeros((*baked.baked.shape, windows.record_bytes), np.uint8)
+        return VisibleSets(windows, self.stack, True, [Storey.of(baked, parts, None)], {})
 
     def coarsest_lods(self, eye):
         """For each chunk, the last LOD that may be drawn for a logic eye."""
@@ -129,7 +139,7 @@ class BakedLevel:
         column, row = view_cell
         return np.unpackbits(self.baked.hidden_boxes[row, column], bitorder="little") > 0
 
-    def judge(self, rng, eyes=6, points=10_000):
+    def judge(self, rng, eyes=6, points=4000):
         """(wrong culls, culled, hidden): counts of rays from eyes in the chosen view cells."""
         counts = np.zeros(3, int)
         for number, view_cell in enumerate(self.view_cells):

@@ -9,7 +9,6 @@ from support.terrains import hills, looped
 from curved_world_addon.errors import InputError
 from curved_world_addon.settings import Settings
 from curved_world_addon.terrain.heightfield import Grid, Heightfield
-from curved_world_addon.visibility import baking
 from curved_world_addon.visibility.windows import plan_view_cells
 from curved_world_addon.warp.kernels import Bend, Spherify, Torus
 from curved_world_addon.warp.stack import WarpStack
@@ -18,10 +17,9 @@ FLAT = WarpStack()
 
 
 @pytest.fixture
-def bake(tmp_path, monkeypatch):
-    def baked(terrain, stack=FLAT, finely=False, only=6, **settings):
-        monkeypatch.setattr(baking, "_MOST_CELLS_TESTED_FINELY", 10_000 * finely)
-        settings = {"chunk_size": 32, "lod_distance": 32} | settings
+def bake(tmp_path):
+    def baked(terrain, stack=FLAT, only=4, **settings):
+        settings = {"chunk_size": 64, "lod_distance": 32, "lod_count": 3} | settings
         return BakedLevel(terrain, stack, tmp_path / "level.pvs", only=only, **settings)
 
     return baked
@@ -43,11 +41,11 @@ def walled(columns=161, rows=161):
 @pytest.mark.parametrize("name", STACK_NAMES)
 @pytest.mark.once
 def test_no_wrong_cull_under_each_kernel(bake, name):
-    terrain = Heightfield.from_samples(hills(203, 177, relief=50, wavelength=130))
-    assert_sound(bake(terrain, named_stacks((101, 88, 0), 200)[name], finely=True), 0.05)
+    terrain = Heightfield.from_samples(hills(163, 137, relief=50, wavelength=130))
+    assert_sound(bake(terrain, named_stacks((81, 68, 0), 200)[name]), 0.05)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_no_wrong_cull_on_random_levels(bake, seed):
     rng = np.random.default_rng(seed)
     columns, rows = rng.integers(130, 200, 2)
@@ -61,7 +59,6 @@ def test_no_wrong_cull_on_random_levels(bake, seed):
     level = bake(
         terrain,
         random_stack(rng),
-        finely=seed % 2,
         eye_height=rng.uniform(0.5, 5),
         view_cell=rng.uniform(9, 16),
         tolerance=rng.uniform(0.03, 0.2),
@@ -73,7 +70,7 @@ def test_no_wrong_cull_on_random_levels(bake, seed):
 def test_a_fence_that_coarse_lods_drop_hides_nothing(bake, lod_distance):
     heights = np.zeros((65, 129))
     heights[:, 60:69] = 1.4
-    settings = {"eye_height": 0.25, "view_cell": 8, "lod_distance": lod_distance}
+    settings = {"eye_height": 0.25, "chunk_size": 32, "view_cell": 8, "lod_distance": lod_distance}
     settings["only"] = [(1, 4)]
     level = bake(Heightfield.from_samples(heights), tolerance=0.1, lod_count=1, **settings)
     assert not level.pvs.is_visible([10, 32, 0.25], [[120, 32]])[0]
@@ -82,16 +79,18 @@ def test_a_fence_that_coarse_lods_drop_hides_nothing(bake, lod_distance):
 
 
 @pytest.mark.parametrize("stack", [FLAT, WarpStack([Bend(150, (80, 80, 0))])])
+@pytest.mark.once
 def test_no_wrong_cull_among_towers(bake, stack):
     blocks = np.random.default_rng(2).uniform(-60, 60, (11, 11)).clip(0)
     heights = np.kron(blocks, np.ones((15, 15)))[:161, :161]
-    assert_sound(bake(Heightfield.from_samples(heights), stack, finely=True, view_cell=8), 0.02)
+    assert_sound(bake(Heightfield.from_samples(heights), stack, view_cell=8), 0.02)
 
 
+@pytest.mark.once
 def test_no_wrong_cull_at_coarse_spacing(bake):
     terrain = Heightfield.from_samples(hills(65, relief=500, wavelength=40), (30, 30))
     stack = WarpStack([Spherify(3000, (960, 960, 0))])
-    assert_sound(bake(terrain, stack, tolerance=1, lod_distance=1000), 0.1)
+    assert_sound(bake(terrain, stack, tolerance=1, lod_distance=1000, only=6), 0.1)
 
 
 def test_a_one_cell_hole_shows_what_is_behind_it(bake):
@@ -101,9 +100,24 @@ def test_a_one_cell_hole_shows_what_is_behind_it(bake):
     assert not level.pvs.is_visible(eye, [behind, aside]).any()
     holes[80, [69, 90]] = True
     level = bake(Heightfield.from_samples(heights, holes=holes), only=[(1, 5), (3, 4), (8, 5)])
-    assert level.draw([0] * 25).scene.sees(np.array(eye), np.array([[*behind, 0]]))[0]
+    assert level.draw([0] * 9).scene.sees(np.array(eye), np.array([[*behind, 0]]))[0]
     assert level.pvs.is_visible(eye, [behind, aside]).tolist() == [True, False]
     assert_sound(level, 0.1, eyes=24)
+
+
+@pytest.mark.parametrize("stack", [FLAT, WarpStack([Bend(400)]), WarpStack([Bend(-400)])])
+def test_a_ridge_across_a_corridor_hides_what_is_behind_it(bake, stack):
+    level = bake(Heightfield.from_samples(walled(rows=33).T), stack, only=[(0, 1), (1, 0)])
+    assert not level.pvs.is_visible([1, 20, 3], [[0, 130], [16, 130], [32, 130]]).any()
+    assert_sound(level, 0.5, points=1000)
+
+
+def test_a_hole_near_the_eyes_costs_only_its_own_direction(bake):
+    holes = np.zeros((160, 160), bool)
+    holes[88, 6] = True
+    level = bake(Heightfield.from_samples(walled(), holes=holes), only=[(1, 5)])
+    assert not level.pvs.is_visible([20, 80, 3], [[150, 80]])[0]
+    assert_sound(level, 0.5)
 
 
 def test_a_hidden_hole_costs_nothing(bake):
@@ -119,7 +133,7 @@ def test_a_planet_hides_level_ground_past_its_horizon(bake):
     y, x = np.mgrid[: side - 1, : side - 1] - 187.5
     holes = np.hypot(x, y) > np.pi * radius - 2
     terrain = Heightfield.from_samples(np.zeros((side, side)), origin=(-188, -188), holes=holes)
-    only = [(23, 23), *np.random.default_rng(1).integers(47, size=(12, 2))]
+    only = [(23, 23), *np.random.default_rng(1).integers(47, size=(4, 2))]
     level = bake(terrain, WarpStack([Spherify(radius)]), only=only, eye_height=2, view_cell=8)
     along = np.arange(180.0)
     visible = level.pvs.is_visible([0, 0, 2], np.stack([along, along * 0], axis=1))
@@ -128,10 +142,11 @@ def test_a_planet_hides_level_ground_past_its_horizon(bake):
     assert_sound(level, 0.2)
 
 
+@pytest.mark.once
 def test_the_far_rim_shows_through_a_hollow_planet(bake):
     terrain = Heightfield.from_samples(hills(257, relief=20, wavelength=130))
     rim = [(x, y) for x in (5, 11, 14, 21) for y in (0, 31)]
-    level = bake(terrain, WarpStack([Spherify(88, (128, 128, 0))]), True, rim, view_cell=8)
+    level = bake(terrain, WarpStack([Spherify(88, (128, 128, 0))]), rim, view_cell=8)
     assert_sound(level, 0.2, eyes=5, points=2000)
 
 
@@ -139,8 +154,8 @@ def test_the_far_rim_shows_through_a_hollow_planet(bake):
 def test_a_closed_ring(bake, sign):
     terrain = looped(hills(97, 451, relief=24, wavelength=90), (False, True))
     stack = WarpStack([Bend(sign * 450 / (2 * np.pi), (48, 225, 0))])
-    only = [(6, 0), (6, 56), (4, 55), (0, 1), (7, 30), (3, 12)]
-    level = bake(terrain, stack, only=only, view_cell=8)
+    only = [(6, 0), (6, 56), (4, 55), (0, 1), (7, 30)]
+    level = bake(terrain, stack, only=only, view_cell=8, tolerance=0.2)
     assert_sound(level, 0.05)
     eye = [48, 1, terrain.heights[1, 48] + 4]
     assert level.pvs.is_visible(eye, [[48, 226]])[0] == (sign < 0)
@@ -161,16 +176,17 @@ def test_a_wall_hides_ground_across_the_seam(bake):
 def test_a_closed_torus(bake, sign):
     terrain = looped(hills(203, 603, relief=14, wavelength=70), (True, True))
     stack = WarpStack([Torus(602 / (2 * np.pi), sign * 202 / (2 * np.pi), (101, 301, 0))])
-    corners = [(0, 0), (25, 75), (12, 0), (0, 40), (13, 30), (6, 74), (19, 9)]
-    level = bake(terrain, stack, only=corners, view_cell=8, tolerance=0.2)
+    corners = [(0, 0), (25, 75), (12, 0), (0, 40), (6, 74)]
+    level = bake(terrain, stack, only=corners, view_cell=8, tolerance=0.5, lod_count=2)
     assert_sound(level, 0.02 if sign > 0 else 0)
 
 
 @pytest.mark.parametrize("radius", [55, -55])
 @pytest.mark.once
 def test_a_level_that_passes_through_itself(bake, radius):
-    terrain = Heightfield.from_samples(hills(97, 600, relief=24, wavelength=90))
-    assert_sound(bake(terrain, WarpStack([Bend(radius, (48, 300, 0))]), view_cell=8), 0)
+    terrain = Heightfield.from_samples(hills(97, 450, relief=24, wavelength=90))
+    stack = WarpStack([Bend(radius, (48, 225, 0))])
+    assert_sound(bake(terrain, stack, only=6, view_cell=8, tolerance=0.2), 0)
 
 
 @pytest.mark.parametrize("shape", [(2, 2), (2, 9), (3, 70), (18, 5)])

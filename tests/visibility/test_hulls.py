@@ -44,5 +44,7 @@ def test_every_eye_is_in_its_cylinder(name):
         warped = STACKS[name].warp(logic)[..., None]
         framed = eyes.matrix @ warped + eyes.offset
         assert (framed[:, 2] <= 0).all()
+        level, tilt = eyes.roof[:, :1], eyes.roof[:, 1:, None]
+        assert (framed[:, 2] <= level + (tilt * framed[:, :2]).sum(axis=1)).all()
         assert (np.linalg.norm(framed[:, :2], axis=1) <= eyes.radius).all()
         assert (np.linalg.norm(warped - eyes.centre, axis=1) <= eyes.extent).all()

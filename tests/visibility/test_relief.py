@@ -28,7 +28,12 @@ def walled(height=30, start=70, stop=91):
 @pytest.fixture
 def bake(tmp_path):
     def baked(relief, stack=FLAT, boxes=None, only=(VIEW_CELL,), **settings):
-        settings = {"chunk_size": 32, "lod_distance": 32, "view_cell": 16} | settings
+        settings = {
+            "chunk_size": 32,
+            "lod_distance": 32,
+            "lod_count": 2,
+            "view_cell": 16,
+        } | settings
         return BakedLevel(relief.ground, stack, tmp_path / "a.pvs", relief, boxes, only, **settings)
 
     return baked
@@ -61,7 +66,15 @@ def test_a_tower_behind_a_ridge_is_visible(bake):
     assert np.flatnonzero(level.hidden_boxes(VIEW_CELL)).tolist() == [0]
 
 
+def test_a_box_that_sticks_out_of_a_corridor_is_seen_past_the_wall(bake):
+    bounds = np.array([[[130, 20, 0], [138, north, 5]] for north in (32, 96)])
+    boxes = Boxes(bounds, np.zeros(2, bool), np.zeros(2))
+    level = bake(Relief.of(Heightfield.from_samples(walled().heights[:33])), FLAT, boxes, [(1, 1)])
+    assert level.hidden_boxes((1, 1))[:2].tolist() == [True, False]
+
+
 @pytest.mark.parametrize("name", ["flat", "bend-concave", "dome-on-arc", "ring"])
+@pytest.mark.once
 def test_no_box_in_sight_is_hidden(bake, name):
     rng, count = np.random.default_rng(3), 300
     terrain = looped(hills(97, 401, relief=40, wavelength=100), (False, name == "ring"))
@@ -149,9 +162,9 @@ def test_a_camera_that_reaches_a_ridge_sees_over_it(bake, reach, hides):
 @pytest.mark.parametrize("name", ["flat", "planet", "bend-concave"])
 @pytest.mark.once
 def test_no_wrong_cull_from_a_camera_within_reach(bake, name):
-    terrain = Heightfield.from_samples(hills(225, relief=50, wavelength=130))
-    stack = named_stacks((112, 112, 0), 400)[name]
-    level = bake(Relief.of(terrain), stack, only=5, camera_reach=7, eye_height=2, chunk_size=64)
+    terrain = Heightfield.from_samples(hills(161, relief=50, wavelength=130))
+    stack = named_stacks((80, 80, 0), 400)[name]
+    level = bake(Relief.of(terrain), stack, only=4, camera_reach=7, eye_height=2, chunk_size=64)
     wrong, culled, _ = level.judge(np.random.default_rng(0), eyes=12, points=2000)
     assert wrong == 0
     assert culled

@@ -9,6 +9,7 @@ from support.sculpts import from_faces
 from support.solids import Judged, random_props, relief_for, voxel_surface, zone_of
 from support.stacks import STACK_NAMES, named_stacks
 from support.terrains import hills
+from support.visible import export
 
 from curved_world_addon import api
 from curved_world_addon.props.model import Prop
@@ -36,6 +37,13 @@ def with_gap(heights):
     cubes[21, :, np.add(heights, 1)] = False
     surface = voxel_surface(cubes, (1, 1, 1))
     return replace(surface, positions=surface.positions - (21, 4, 1))
+
+
+@pytest.mark.parametrize(("occludes", "side"), [(True, 4), (False, 16)])
+def test_automatic_view_cells_are_smaller_among_props(tmp_path, occludes, side):
+    zone = export(tmp_path, zone_of(FLAT, [wall()]), prop_occluders=occludes)
+    assert zone.pvs.summary()["view_cell_size"] == [side, side]
+    assert zone.pvs.is_visible(EYE, [BEHIND])[0] != occludes
 
 
 def test_a_block_raises_exactly_the_samples_inside_it():
