@@ -120,8 +120,13 @@ func window_side() -> Vector2i:
 		side = Vector2i(record.far.window[0], record.far.window[1])
 	elif not world.window:
 		var reach: float = record.following.draw_distance if record.get("following") else HORIZON
-		side = Vector2i((Vector2.ONE * 2 * reach / (grid.spacing * grid.chunk_cells)).ceil())
-		side += Vector2i.ONE
+		for axis in 2:
+			var cells := reach / grid.spacing[axis]
+			if grid.wraps[axis]:
+				# Each lap may hold a chunk that is cut short, and still takes a whole slot.
+				var missing := grid.chunk_counts[axis] * grid.chunk_cells - grid.cells[axis]
+				cells += ceilf(cells / grid.cells[axis]) * missing
+			side[axis] = ceili(2 * cells / grid.chunk_cells) + 1
 	for axis in 2:
 		if grid.wraps[axis] and not warp.is_following:
 			# A second lap would be drawn over the first.
