@@ -89,11 +89,11 @@ class Pvs:
         position, on_map = self._on_map(camera[:2])
         stand, stands_on_map = position, on_map
         if player is not None:
-            feet, feet_on_map = self._on_map(_one_point(player, "player")[:2])
-            size = np.array(self.view.cells)
-            apart = position - feet - np.rint((position - feet) / size) * size * self.view.wraps
+            xy, size = _one_point(player, "player")[:2], np.array(self.view.cells)
+            apart = position - self.terrain.grid.to_cells(xy)
+            apart -= np.rint(apart / size) * size * self.view.wraps
             if math.hypot(*apart * self.terrain.grid.spacing) <= self.view.camera_reach:
-                stand, stands_on_map = feet, feet_on_map
+                stand, stands_on_map = self._on_map(xy)
         if not (on_map and stands_on_map and self._is_in_air(position, camera[2])):
             return None
         column, row = (self._cell_of(stand) // self.view.size).tolist()
