@@ -71,6 +71,7 @@ namespace UnityEngine
         public static extern bool isEditor { get; }
         public static extern string dataPath { get; }
         public static extern string streamingAssetsPath { get; }
+        public static extern bool IsPlaying(Object obj);
     }
 
     public partial class Debug

@@ -75,6 +75,7 @@ namespace UnityEditor.SceneManagement
     public sealed class EditorSceneManager
     {
         public static extern Scene NewScene(NewSceneSetup setup, NewSceneMode mode);
+        public static extern bool IsPreviewSceneObject(Object obj);
         public static extern Scene OpenScene(string scenePath);
         public static extern bool SaveScene(Scene scene, string dstScenePath);
         public static extern bool SaveCurrentModifiedScenesIfUserWantsTo();

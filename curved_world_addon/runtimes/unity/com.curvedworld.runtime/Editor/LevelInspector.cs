@@ -33,7 +33,9 @@ namespace CurvedWorld.Editor
                 if (isCurved != LevelView.IsCurved)
                     LevelView.IsCurved = isCurved;
             }
-            if (level.isActiveAndEnabled && GUILayout.Button(new GUIContent("Reload", "Read the export afresh.")))
+            if (CurvedLevel.IsInPreviewScene(level))
+                EditorGUILayout.HelpBox("A level stays closed in Prefab Mode. Put it in a scene to see it.", MessageType.Info);
+            else if (level.isActiveAndEnabled && GUILayout.Button(new GUIContent("Reload", "Read the export afresh.")))
                 level.Open();
             if (level.Error != null)
                 EditorGUILayout.HelpBox(level.Error, MessageType.Error);

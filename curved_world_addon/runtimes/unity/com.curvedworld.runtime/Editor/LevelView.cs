@@ -4,6 +4,7 @@ using System.IO;
 using System.Linq;
 using CurvedWorld.Unity;
 using UnityEditor;
+using UnityEditor.SceneManagement;
 using UnityEngine;
 
 namespace CurvedWorld.Editor
@@ -20,6 +21,7 @@ namespace CurvedWorld.Editor
         static LevelView()
         {
             CurvedLevel.IsCurvedInEditor = SessionState.GetBool(CurvedKey, false);
+            CurvedLevel.IsInPreviewScene = EditorSceneManager.IsPreviewSceneObject;
             EditorApplication.update += Update;
         }
 

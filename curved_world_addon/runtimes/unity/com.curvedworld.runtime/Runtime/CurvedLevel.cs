@@ -23,6 +23,8 @@ namespace CurvedWorld.Unity
         static readonly List<CurvedLevel> active = new List<CurvedLevel>();
         internal static bool IsCurvedInEditor;
         internal static Camera SceneCamera;
+        // Only the editor can tell, so it sets this.
+        internal static Predicate<CurvedLevel> IsInPreviewScene = _ => false;
 
         [Delayed, Tooltip("The export's folder, from the project's.")]
         public string folder = "world";
@@ -66,7 +68,7 @@ namespace CurvedWorld.Unity
         /// <summary>The export was refused, for this reason. Nothing is drawn after it.</summary>
         public event Action<string> Failed;
 
-        /// <summary>The levels that are enabled.</summary>
+        /// <summary>The levels that are enabled, but for those in Prefab Mode.</summary>
         public static IReadOnlyList<CurvedLevel> Active => active;
         /// <summary>None while it is closed. In play it opens in OnEnable, so they are there by Start.</summary>
         public IReadOnlyList<Zone> Zones => zones;
@@ -145,6 +147,9 @@ namespace CurvedWorld.Unity
 
         void OnEnable()
         {
+            // Prefab Mode's copy is enabled too, even in play, and would open on top of the scene's level.
+            if (IsInPreviewScene(this))
+                return;
             active.Add(this);
             RenderPipelineManager.beginCameraRendering += Draw;
             if (Application.isPlaying)
@@ -162,7 +167,7 @@ namespace CurvedWorld.Unity
 
         void LateUpdate()
         {
-            if (Application.isPlaying)
+            if (Application.IsPlaying(gameObject))
                 Step(MillisecondsAFrame);
         }
 
