@@ -162,6 +162,22 @@ def undo_at_exit(unregister: Callable[[], None]) -> None:
         atexit.register(_forget_drivers)
 
 
+def attach_to_objects(name: str, group: Any, detach: Callable[[], None]) -> None:
+    """Safe to repeat: the command line needs options whether or not the add-on is enabled."""
+    if not hasattr(bpy.types.Object, name):
+        bpy.utils.register_class(group)
+        pointer = PointerProperty(type=group, override={"LIBRARY_OVERRIDABLE"})
+        setattr(bpy.types.Object, name, pointer)
+        undo_at_exit(detach)
+
+
+def detach_from_objects(name: str, group: Any, detach: Callable[[], None]) -> None:
+    atexit.unregister(detach)
+    if group.is_registered:
+        delattr(bpy.types.Object, name)
+        bpy.utils.unregister_class(group)
+
+
 def register() -> None:
     """Safe to repeat: the command line needs these whether or not the add-on is enabled."""
     if hasattr(bpy.types.Scene, "curved_world"):

@@ -1,7 +1,7 @@
 """The author's lamps and world, as a bake uses them."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,7 +56,7 @@ def _emission(node: Any) -> Any:
 
 def glows(owner: Any) -> bool:
     """Whether a material or a world gives off light."""
-    if not has_nodes(owner):
+    if not shading.has_nodes(owner):
         return owner.id_type == "WORLD" and any(owner.color)
     kinds = ("EMISSION", "BACKGROUND", "BSDF_PRINCIPLED")
     given = (_emission(node) for node in shading.used_nodes(owner) if node.type in kinds)
@@ -68,26 +68,10 @@ def glows(owner: Any) -> bool:
     return any(colour is None or colour.any() for colour in given)
 
 
-def has_nodes(owner: Any) -> bool:
-    return bool(owner.node_tree and (bpy.app.version >= (5, 1) or owner.use_nodes))
-
-
-def require_images(owners: Iterable[Any]) -> None:
-    """Cycles would light the level in magenta."""
-    for owner in filter(has_nodes, owners):
-        for node in shading.used_nodes(owner):
-            if (image := getattr(node, "image", None)) and not image.size[0]:
-                raise InputError(
-                    f'The {owner.id_type.lower()} "{owner.name}" uses the image '
-                    f"{image.filepath or image.name}, which cannot be read. Restore it, use File > "
-                    "External Data > Find Missing Files, or disconnect its node."
-                )
-
-
 def _as_sun(light: Any, described: Any, matrix: Floats) -> Sun | None:
     if light.type != "SUN" or not light.normalize:
         return None
-    nodes = list(shading.used_nodes(light)) if has_nodes(light) else []
+    nodes = list(shading.used_nodes(light)) if shading.has_nodes(light) else []
     tint = _emission(nodes[0]) if nodes and nodes[0].type == "EMISSION" else None if nodes else 1
     if tint is None:
         return None

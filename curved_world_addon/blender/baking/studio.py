@@ -24,6 +24,7 @@ from ...pipeline.tile_files import light_density
 from ...terrain.paint import Layer
 from ...warp.stack import WarpStack
 from .. import sync, zones
+from ..props import shading
 from . import lamps
 from .meshes import new_mesh, scatter
 from .surface import layer_texture
@@ -109,7 +110,7 @@ class Studio:
         return lamps.clear_world(shop, source.world) if source.world else self._night
 
     def require_images(self) -> None:
-        lamps.require_images(self._shaded)
+        shading.require_images(self._shaded)
 
     def _mesh(self, shape: Shape, to_metres: Floats) -> Any:
         materials = [self._materials.get(name) for name in shape.materials]

@@ -15,7 +15,8 @@ from ...bakes.scenery import Shape
 from ...bakes.surface.filtering import planes_of
 from ...bakes.surface.projection import Projection, View
 from ...props.model import Surface
-from .lamps import plain_world, require_images
+from ..props.shading import require_images
+from .lamps import plain_world
 from .meshes import new_mesh, scatter
 from .unlit import unlit
 from .workshop import NAME, Workshop

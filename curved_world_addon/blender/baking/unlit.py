@@ -4,7 +4,7 @@ from typing import Any
 
 from ..nodes.graph import Graph
 from ..props import shading
-from .lamps import has_nodes, remove_volume
+from .lamps import remove_volume
 from .workshop import Workshop
 
 _COLOURS = ("Base Color", "Color")
@@ -44,7 +44,7 @@ def _convert(shop: Workshop, tree: Any, keeps_alpha: bool, groups: dict[Any, Any
 
 def unlit(shop: Workshop, material: Any, keeps_alpha: bool) -> Any:
     """A temporary material, which lights nothing else. None stands for Blender's default."""
-    if material and has_nodes(material) and any(shading.used_nodes(material)):
+    if material and shading.has_nodes(material) and any(shading.used_nodes(material)):
         made = shop.adopt(material.copy())
         _convert(shop, made.node_tree, keeps_alpha, {})
     else:

@@ -18,24 +18,13 @@ from urllib.parse import unquote
 import addon_utils  # type: ignore[import-not-found]
 import bpy
 
-from ...errors import CurvedWorldError, InputError
+from ...errors import CurvedWorldError
 from ...formats.manifest import folder_names
 from ...props.model import Materials
 from . import shading
 
 _EXPORTER = "io_scene_gltf2"
 _NAME = "Curved World Materials"
-
-
-def _require_images(material: Any) -> None:
-    for node in shading.used_nodes(material):
-        image = getattr(node, "image", None)
-        if image and not image.size[0]:
-            raise InputError(
-                f'The material "{material.name}" uses the image {image.filepath or image.name}, '
-                "which cannot be read. Restore it, use File > External Data > Find Missing Files, "
-                "or disconnect its node."
-            )
 
 
 def _swatch(material: Any) -> Any:
@@ -130,8 +119,7 @@ def read_materials(materials: Sequence[Any], notes: list[str]) -> Materials | No
     ordered = sorted(set(materials), key=lambda material: material.name_full)
     if not ordered:
         return None
-    for material in ordered:
-        _require_images(material)
+    shading.require_images(ordered)
     with tempfile.TemporaryDirectory(prefix="curved_world_") as scratch:
         folder = Path(scratch)
         with _swatch_scene(ordered) as names:

@@ -1,10 +1,9 @@
 """How an object is exported, kept as `curved_world_export` on it."""
 
-import atexit
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 
 from .. import properties
 
@@ -57,16 +56,8 @@ def of(obj: Any) -> Any:
 
 
 def register() -> None:
-    """Safe to repeat: the command line needs these whether or not the add-on is enabled."""
-    if not hasattr(bpy.types.Object, NAME):
-        bpy.utils.register_class(ExportProperties)
-        pointer = PointerProperty(type=ExportProperties, override={"LIBRARY_OVERRIDABLE"})
-        setattr(bpy.types.Object, NAME, pointer)
-        properties.undo_at_exit(unregister)
+    properties.attach_to_objects(NAME, ExportProperties, unregister)
 
 
 def unregister() -> None:
-    atexit.unregister(unregister)
-    if ExportProperties.is_registered:
-        delattr(bpy.types.Object, NAME)
-        bpy.utils.unregister_class(ExportProperties)
+    properties.detach_from_objects(NAME, ExportProperties, unregister)

@@ -1,12 +1,13 @@
 """What a material's nodes do, as far as an export needs to know."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ...arrays import Floats
+from ...errors import InputError
 
 #: Texture nodes that compute nothing which glTF would lose.
 _CARRIED = {"TEX_IMAGE", "TEX_COORD"}
@@ -63,6 +64,22 @@ def _used(material: Any) -> Iterator[tuple[Any, _Path]]:
             seen.add((socket.node, path))
             yield socket.node, path
             pending += [(before, path) for before in socket.node.inputs if before.enabled]
+
+
+def has_nodes(owner: Any) -> bool:
+    return bool(owner.node_tree and (bpy.app.version >= (5, 1) or owner.use_nodes))
+
+
+def require_images(owners: Iterable[Any]) -> None:
+    """Of materials, lamps or worlds. Blender would show a lost one in magenta."""
+    for owner in filter(has_nodes, owners):
+        for node in used_nodes(owner):
+            if (image := getattr(node, "image", None)) and not image.size[0]:
+                raise InputError(
+                    f'The {owner.id_type.lower()} "{owner.name}" uses the image '
+                    f"{image.filepath or image.name}, which cannot be read. Restore it, use File > "
+                    "External Data > Find Missing Files, or disconnect its node."
+                )
 
 
 def uv_maps(material: Any) -> list[str]:

@@ -1,11 +1,10 @@
 """What an object means to the fog and the PVS, kept as `curved_world_sight` on it."""
 
-import atexit
 import math
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, FloatProperty, PointerProperty
+from bpy.props import EnumProperty, FloatProperty
 
 from .. import properties
 
@@ -66,16 +65,8 @@ def only_marks(obj: Any) -> bool:
 
 
 def register() -> None:
-    """Safe to repeat: the command line needs these whether or not the add-on is enabled."""
-    if not hasattr(bpy.types.Object, NAME):
-        bpy.utils.register_class(SightProperties)
-        pointer = PointerProperty(type=SightProperties, override={"LIBRARY_OVERRIDABLE"})
-        setattr(bpy.types.Object, NAME, pointer)
-        properties.undo_at_exit(unregister)
+    properties.attach_to_objects(NAME, SightProperties, unregister)
 
 
 def unregister() -> None:
-    atexit.unregister(unregister)
-    if SightProperties.is_registered:
-        delattr(bpy.types.Object, NAME)
-        bpy.utils.unregister_class(SightProperties)
+    properties.detach_from_objects(NAME, SightProperties, unregister)
