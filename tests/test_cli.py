@@ -127,6 +127,6 @@ def test_the_api_and_a_raw_build_need_no_blender(run):
 @pytest.mark.once
 def test_a_real_city_under_a_bend(run):
     city = shared_file("heightmaps/city_grey16.png")
-    options = "--height-range", 0, 150, "--bend", 600, "--only", "chunks,pvs"
+    options = "--height-range", 0, 150, "--bend", 600, "--only", "chunks,pvs", "--view-cell", 64
     assert run("build", city, *options, "--out", "city")[0] == 0
     assert run("verify", "city")[0] == 0

@@ -13,6 +13,7 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+@pytest.mark.once
 def test_the_api_example_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text, names = (ROOT / "docs/api.md").read_text(encoding="utf-8"), {}

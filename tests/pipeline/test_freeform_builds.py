@@ -49,6 +49,7 @@ def test_the_far_field_meets_a_mesh_terrain(tmp_path):
     assert leaks_between(zone, lods, 32, clearance=9) == 0
 
 
+@pytest.mark.once
 def test_a_blockout_closes_into_a_ring_with_the_same_bytes_on_any_threads(tmp_path):
     blockout = join([box((0, 0, -1), (20, 200, 0)), box((5, 50, 0), (9, 60, 8))])
     for threads in (1, 3):
@@ -59,6 +60,7 @@ def test_a_blockout_closes_into_a_ring_with_the_same_bytes_on_any_threads(tmp_pa
     assert_allclose(zone.height_at([(7, 55), (7, 70), (21, 5)]), [8, 0, np.nan], atol=0.01)
 
 
+@pytest.mark.once
 def test_a_mesh_over_a_whole_planet_is_trimmed(tmp_path):
     _, notes = build(
         tmp_path, sheet(1, 1, lambda u, v: (90 * u, 90 * v, 0 * u)), spherify=45 / np.pi

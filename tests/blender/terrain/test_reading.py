@@ -266,6 +266,7 @@ def add_tree(**placing):
 
 
 @pytest.mark.parametrize("in_zone", [True, False])
+@pytest.mark.once
 def test_a_blockout_of_cubes_builds_and_its_tree_is_a_prop(tmp_path, in_zone):
     if in_zone:
         new_zone()

@@ -75,6 +75,7 @@ def area(corners):
 
 
 @pytest.mark.parametrize("name", STACK_NAMES)
+@pytest.mark.once
 def test_a_sculpt_and_a_blockout_stay_within_their_errors(name):
     terrain = join([sculpt(24, 48), box((5, 8, 6), (40, 32, 9))])
     stack = named_stacks((24, 24, 0), 48)[name]
@@ -233,6 +234,7 @@ def test_a_closed_level_has_one_seam(wraps):
             assert normals.setdefault(tuple(position), normal) == normal
 
 
+@pytest.mark.once
 def test_a_following_zone_holds_wherever_the_player_stands():
     terrain = join([sculpt(16, 40), box((2, 2, 5), (38, 20, 7))])
     stack = WarpStack([Spherify(200), Spherify(30, (20, 20, 0), range=10)])
