@@ -181,7 +181,8 @@ class Settings:
     view_cell: float | None = _setting(
         None, "Visibility", "View Cell",
         "Side of the square of ground that shares one visible set",
-        float, limits=(1e-2, 1e6), unit="m", automatic="16 m, less among occluders, more in large worlds")
+        float, limits=(1e-2, 1e6), unit="m",
+        automatic="16 m, less among occluders, more in large worlds")
     eye_height: float = _setting(
         4.0, "Visibility", "Eye Height",
         "Greatest height of the camera over the ground. From higher up nothing is culled",
