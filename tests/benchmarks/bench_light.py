@@ -2,10 +2,11 @@
 
 python tests/benchmarks/bench_light.py TERRAIN.r16 [--size 2048] [--density 1]
 
-Errors are root mean squares over a random sample of patches, as shares of the mean light. The
-stock bake is timed on those patches, and its time is scaled to the whole map. Both sides
-bake the ground only: the props shade it, but get no lightmaps of their own. Where our error is
-less than the stock bake reaches, the ratios are lower bounds.
+Errors are root mean squares over a random sample of patches, as shares of the mean light. Texels
+inside props do not count: they are never seen, and we fill them from outside. The stock bake is
+timed on those patches, and its time is scaled to the whole map. Both sides bake the ground only:
+the props shade it, but get no lightmaps of their own. Where our error is less than the stock bake
+reaches, the ratios are lower bounds.
 """
 
 import argparse
@@ -102,8 +103,14 @@ def stock_baker(ground, corners, side):
     return bake
 
 
-def error(image, reference):
-    return np.sqrt(np.mean((image - reference) ** 2)) / reference.mean()
+def in_the_open(points):
+    """Which of (..., 3) are inside no house."""
+    is_open = np.ones(points.shape[:-1], bool)
+    for house in (obj for obj in bpy.context.scene.objects if obj.name.startswith("House")):
+        inverse = np.array(house.matrix_world.inverted())
+        own = points @ inverse[:3, :3].T + inverse[:3, 3]
+        is_open &= (np.abs(own - (0, 0, 0.5)) > 0.5).any(axis=-1)
+    return is_open
 
 
 def main():
@@ -138,6 +145,13 @@ def main():
     truth, reference_time = bake(CONVERGED, True)
     loading = bake(1)[1]
     stock = [bake(n) for n in PEER_SAMPLES]
+    xy = np.hstack([middles + corner for corner in corners])
+    seen = in_the_open(np.dstack([xy, Heightfield.from_samples(heights).surface(xy)]))
+
+    def error(image, reference):
+        return np.sqrt(np.mean((image - reference)[seen] ** 2)) / reference[seen].mean()
+
+    print(f"{np.count_nonzero(~seen)} of {seen.size} texels are inside props, and do not count")
     few, many = (error(image, truth) for image, _ in stock)
     # Samples and time go as powers of the error. Adaptive sampling saves time only with many.
     along = min(math.log(few / error(ours, truth)) / math.log(few / many), 1)
