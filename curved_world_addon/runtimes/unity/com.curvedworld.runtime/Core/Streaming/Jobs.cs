@@ -27,9 +27,6 @@ namespace CurvedWorld
         /// <summary>Threads pause while so many results wait, so that what is urgent never queues behind many.</summary>
         const int MostFinished = 32;
 
-        /// <summary>Called each millisecond while the main thread blocks, for a file source that needs that thread.</summary>
-        public Action WhileWaiting;
-
         readonly int threads;
         readonly object gate = new object();
         readonly List<Job> waiting = new List<Job>(); // the most urgent last
@@ -122,7 +119,6 @@ namespace CurvedWorld
         // Whether any thread is still running.
         bool Pause(bool unlessFinished)
         {
-            WhileWaiting?.Invoke();
             lock (gate)
             {
                 if (running > 0 && !(unlessFinished && finished.Count > 0))
