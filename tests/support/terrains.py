@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 from pathlib import Path
+from unittest import SkipTest
 
 import numpy as np
-import pytest
 
 from curved_world_addon.terrain.heightfield import Heightfield
 
@@ -15,7 +15,7 @@ def shared_file(relative):
     """A file of the optional folder of public data beside the checkout."""
     path = SHARED / relative
     if not path.exists():
-        pytest.skip(f"the optional file ../shared/{relative} is absent")
+        raise SkipTest(f"the optional file ../shared/{relative} is absent")
     return path
 
 
