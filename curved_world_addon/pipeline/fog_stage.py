@@ -64,6 +64,5 @@ def write_fog(job: ZoneJob, progress: Progress) -> None:
 
 
 def keep_fog(job: ZoneJob, progress: Progress) -> None:
-    has_any = any(zone.get("fog") for zone in job.output.previous)
-    job.keep("fog", _inputs(job.zone) if has_any else 0)
+    job.keep("fog", lambda: _inputs(job.zone))
     _map_chunks(job)

@@ -57,10 +57,11 @@ class ZoneJob:
         warp = [self.record[key] for key in ("kernels", "following", "grid", "wraps", "lods")]
         return fingerprint([warp, [chunk["checksum"] for chunk in self.record["chunks"]]])
 
-    def keep(self, key: str, inputs: int) -> None:
+    def keep(self, key: str, inputs: Callable[[], int]) -> None:
         """Takes over the last build's `record[key]`, if it is whole and was made from `inputs`.
 
-        So it does the chunks' textures that the record lists by name under "tiles".
+        So it does the chunks' textures that the record lists by name under "tiles". The
+        fingerprint is worked out only if there is a record, since it can read the whole level.
         """
         last = next((zone for zone in self.output.previous if zone["name"] == self.zone.name), {})
         self.record[key], kept = None, last.get(key)
@@ -69,7 +70,7 @@ class ZoneJob:
         names = kept.get("tiles", ())
         tiles = [{n: t for n, t in c["textures"].items() if n in names} for c in last["chunks"]]
         files = (path_in(self.output.folder, file) for file in files_in([kept, tiles]))
-        if kept["inputs"] != inputs or not all(file.is_file() for file in files):
+        if kept["inputs"] != inputs() or not all(file.is_file() for file in files):
             self.note(f"Removed the {key} that an earlier build made for a different level.")
             return
         self.record[key] = kept

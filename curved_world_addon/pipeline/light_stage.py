@@ -133,4 +133,4 @@ def write_lightmaps(job: ZoneJob, progress: Progress) -> None:
 
 
 def keep_lightmaps(job: ZoneJob, progress: Progress) -> None:
-    job.keep("lightmaps", _inputs(job))
+    job.keep("lightmaps", lambda: _inputs(job))

@@ -54,4 +54,4 @@ def write_visibility(job: ZoneJob, progress: Progress) -> None:
 
 
 def keep_visibility(job: ZoneJob, progress: Progress) -> None:
-    job.keep("pvs", _pvs_inputs(job))
+    job.keep("pvs", lambda: _pvs_inputs(job))

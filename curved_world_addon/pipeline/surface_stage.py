@@ -236,5 +236,4 @@ def write_surface(job: ZoneJob, progress: Progress) -> None:
 
 
 def keep_surface(job: ZoneJob, progress: Progress) -> None:
-    was_baked = any(zone.get("surface") for zone in job.output.previous)
-    job.keep("surface", _inputs(job) if was_baked else 0)
+    job.keep("surface", lambda: _inputs(job))
